@@ -78,6 +78,7 @@ fn place_packs(module: &Module) {
 pub fn container(bytes: &[u8]) -> bool {
     let _ = native::nvidia_architectures(bytes);
     native::required_group_sizes(bytes);
+    native::early_start::rewrite(bytes, "sm_90");
     // A fuzzer cannot forge the checksum, so the input also goes inside a sound bundle.
     let wrapped = sections::write(&[Section {
         tag: *b"IMAG",

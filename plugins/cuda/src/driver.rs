@@ -91,6 +91,7 @@ driver_functions! {
         fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint) -> Code;
         fn cuGraphDestroy(graph: CUgraph) -> Code;
         fn cuGraphAddKernelNode_v2(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, call: *const CUDA_KERNEL_NODE_PARAMS) -> Code;
+        fn cuGraphAddDependencies_v2(graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode, edges: *const CUgraphEdgeData, count: usize) -> Code;
         fn cuGraphAddEventRecordNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, event: CUevent) -> Code;
         fn cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64) -> Code;
         fn cuGraphExecDestroy(executable: CUgraphExec) -> Code;

@@ -9,6 +9,7 @@ mod memory;
 mod program;
 mod queue;
 
+use ::pi_program::native::early_start;
 use cudarc::driver::sys::*;
 use pi_gpu::*;
 use pi_plugin_sdk::{
@@ -16,7 +17,7 @@ use pi_plugin_sdk::{
     api::pi_launch_attribute,
 };
 use pi_rtc::{Compiler, NVRTC};
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, CString, c_int};
 
 pi_plugin_sdk::export_plugin!(Gpu<Cuda>, Interop);
 
@@ -59,8 +60,8 @@ impl Driver for Cuda {
         format!("--gpu-architecture={architecture}")
     }
 
-    fn prepare_image(binary: &[u8], _: &str) -> Result<Image> {
-        program::prepare(binary)
+    fn prepare_image(binary: &[u8], architecture: &str) -> Result<Image> {
+        program::prepare(binary, architecture)
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: u64) -> Result<u64> {
@@ -75,12 +76,16 @@ impl Driver for Cuda {
         self.has_textures().then_some(self)
     }
 
-    fn builtin_kernels(&self) -> Option<&'static [u8]> {
-        Some(include_bytes!("builtin.ptx"))
-    }
+    const BUILTIN_KERNELS: Option<fn(&str) -> Image> = Some(program::builtin_kernels);
 
     fn load_module(&self, image: &Image) -> Result<Module> {
-        self.load(&image.bytes).map(|module| Module(module as _))
+        self.load(image).map(|module| Module(module as _))
+    }
+
+    fn starts_early(&self, module: Module, name: &CStr) -> bool {
+        let marker = CString::new([early_start::MARKER.as_bytes(), name.to_bytes()].concat());
+        self.cu.cuGraphAddDependencies_v2.is_some()
+            && marker.is_ok_and(|marker| self.variable(module, &marker).is_ok())
     }
 
     calls! {
@@ -223,6 +228,15 @@ impl Driver for Cuda {
             let (after, call) = (after.map(|node| node.0 as CUgraphNode), queue::node_parameters(call));
             let (first, count) = after.as_ref().map_or((std::ptr::null(), 0), |node| (node, 1));
             cu_get!(cu, cuGraphAddKernelNode_v2?(graph.0 as _, first, count, &call)).map(|node| Node(node as _))
+        }
+        fn add_early_edge(graph: Graph, from: Node, to: Node) -> Result<()> {
+            let edge = CUgraphEdgeData {
+                from_port: CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,
+                to_port: 0,
+                type_: CUgraphDependencyType::CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
+                reserved: [0; _],
+            };
+            cu!(cu, cuGraphAddDependencies_v2?(graph.0 as _, &(from.0 as _), &(to.0 as _), &edge, 1))
         }
         fn add_record_node(graph: Graph, after: Node, event: Event) -> Result<Node> {
             let after = after.0 as CUgraphNode;

@@ -1,13 +1,13 @@
 //! Checking and loading modules, and describing their kernels.
 
 use crate::Cuda;
-use ::pi_program::native::{self, Format};
+use ::pi_program::native::{self, Format, early_start};
 use cudarc::driver::sys::{CUfunction_attribute::*, CUjit_option::*, *};
 use pi_gpu::Image;
 use pi_plugin_sdk::{Error, KernelDescription, Parameter, Result, add_build_log, api::*};
 use std::ffi::{CStr, c_int};
 
-pub fn prepare(binary: &[u8]) -> Result<Image> {
+pub fn prepare(binary: &[u8], architecture: &str) -> Result<Image> {
     let invalid = |reason: String| Error::new(PI_ERROR_INVALID_BINARY, reason);
     let format = native::check(binary).map_err(|error| invalid(error.to_string()))?;
     let bytes = match format {
@@ -20,8 +20,13 @@ pub fn prepare(binary: &[u8]) -> Result<Image> {
         }
     };
     let mentions = |name: &[u8]| memchr::memmem::find(bytes, name).is_some();
-    // A fatbin may be compressed.
+    let rewritten = (format == Format::Ptx)
+        .then(|| early_start::rewrite(bytes, architecture))
+        .flatten();
     Ok(Image {
+        may_start_early: rewritten.is_some() || mentions(early_start::MARKER.as_bytes()),
+        rewritten,
+        // A fatbin may be compressed.
         may_print: format == Format::Fatbin || mentions(b"vprintf"),
         required_sizes: if format != Format::Ptx || mentions(b".reqntid") {
             native::required_group_sizes(bytes)
@@ -33,8 +38,40 @@ pub fn prepare(binary: &[u8]) -> Result<Image> {
     })
 }
 
+pub fn builtin_kernels(architecture: &str) -> Image {
+    let text = include_str!("builtin.ptx");
+    // Their old target is only for old GPUs: they do not need a warp to run in step.
+    let modern = text.replacen(".target sm_50", ".target sm_70", 1);
+    let rewritten = early_start::rewrite(modern.as_bytes(), architecture);
+    Image {
+        bytes: text.into(),
+        may_start_early: rewritten.is_some(),
+        rewritten,
+        ..Image::default()
+    }
+}
+
 impl Cuda {
-    pub fn load(&self, image: &[u8]) -> Result<CUmodule> {
+    /// If the driver refuses the rewritten text, the client hears what it says of the original.
+    pub fn load(&self, image: &Image) -> Result<CUmodule> {
+        let rewritten = image.rewritten.as_ref().map(|text| self.load_bytes(text));
+        let (module, log) = rewritten
+            .filter(|(module, _)| module.is_ok())
+            .unwrap_or_else(|| self.load_bytes(&image.bytes));
+        add_build_log(&log);
+        module.map_err(|error| match native::nvidia_architectures(&image.bytes) {
+            Ok(built_for) if error.code == PI_ERROR_INVALID_BINARY && !built_for.is_empty() => {
+                Error::new(
+                    error.code,
+                    format!("{error}; it was built for {}", built_for.join(", ")),
+                )
+            }
+            _ => error,
+        })
+    }
+
+    /// The module, and the driver's log.
+    fn load_bytes(&self, image: &[u8]) -> (Result<CUmodule>, String) {
         // The driver wants ELF aligned, and PTX ended by a NUL.
         let mut aligned = vec![0u128; image.len() / 16 + 1];
         let mut log = vec![0u8; 16 << 10];
@@ -59,20 +96,8 @@ impl Cuda {
                 )
             )
         };
-        add_build_log(
-            &CStr::from_bytes_until_nul(&log)
-                .unwrap_or_default()
-                .to_string_lossy(),
-        );
-        module.map_err(|error| match native::nvidia_architectures(image) {
-            Ok(built_for) if error.code == PI_ERROR_INVALID_BINARY && !built_for.is_empty() => {
-                Error::new(
-                    error.code,
-                    format!("{error}; it was built for {}", built_for.join(", ")),
-                )
-            }
-            _ => error,
-        })
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
+        (module, log.to_string_lossy().into())
     }
 
     /// # Safety

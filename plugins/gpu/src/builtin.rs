@@ -1,7 +1,7 @@
 //! Our own fill and copy kernels. They take any pattern and shape at memory speed, and unlike the
 //! driver's fills and copies, they can be nodes of a batch's graph.
 
-use crate::{Driver, Function, Gpu, Image, KernelCall, Module};
+use crate::{Driver, Function, Gpu, KernelCall, Module};
 use pi_plugin_sdk::{CopyRegion, Fill, Location, MemoryKind};
 use std::{ffi::c_void, ptr, sync::OnceLock};
 
@@ -20,6 +20,7 @@ pub struct Kernels {
     pub module: Module,
     pub fill: Function,
     pub copy: Function,
+    pub start_early: bool,
 }
 
 /// A context's kernels.
@@ -33,12 +34,9 @@ impl Builtins {
 
     /// None if the driver has or takes none. Loading may wait for running kernels, so it is best
     /// done before there are any.
-    pub fn load<D: Driver>(&self, driver: &D) -> Option<&Kernels> {
+    pub fn load<D: Driver>(&self, driver: &D, architecture: &str) -> Option<&Kernels> {
         let load = || {
-            let image = Image {
-                bytes: driver.builtin_kernels()?.into(),
-                ..Image::default()
-            };
+            let image = D::BUILTIN_KERNELS?(architecture);
             let module = driver.load_module(&image).ok()?;
             let find = |name| {
                 driver
@@ -50,6 +48,10 @@ impl Builtins {
                     module,
                     fill,
                     copy: find(c"copy")?,
+                    start_early: image.may_start_early
+                        && [c"fill", c"copy"]
+                            .iter()
+                            .all(|name| driver.starts_early(module, name)),
                 })
             });
             found.inspect_err(|_| driver.unload_module(module)).ok()

@@ -1,7 +1,11 @@
 //! Contexts, and making one current without disturbing other libraries.
 
 use crate::{
-    ContextHandle, Driver, Gpu, Module, builtin::Builtins, clock::Clock, lock, queue::Launcher,
+    ContextHandle, Driver, Gpu, Module,
+    builtin::{Builtins, Kernels},
+    clock::Clock,
+    lock,
+    queue::Launcher,
     signal::Signals,
 };
 use pi_plugin_sdk::{Error, Result, api::*};
@@ -168,6 +172,10 @@ impl<D: Driver> Context<D> {
     pub fn clean_up(&self, destroy: impl FnOnce(&D)) {
         let _entered = self.enter();
         destroy(&self.plugin.driver);
+    }
+
+    pub fn load_builtins(&self, driver: &D) -> Option<&Kernels> {
+        self.builtins.load(driver, &self.architecture)
     }
 
     pub fn new_launcher(&self) -> Arc<Mutex<Launcher>> {

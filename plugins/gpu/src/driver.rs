@@ -64,6 +64,8 @@ pub struct Image {
     pub kernels: Option<BTreeMap<Vec<u8>, ListedKernel>>,
     /// Whether a kernel may print, which only the driver's own waits bring out.
     pub may_print: bool,
+    /// Whether some kernel may be one that [`Driver::starts_early`].
+    pub may_start_early: bool,
     /// The group size that a kernel requires, by its name, where the driver does not tell.
     pub required_sizes: HashMap<Vec<u8>, [u32; 3]>,
 }
@@ -125,9 +127,7 @@ pub trait Driver: Sized + Send + Sync + 'static {
     }
 
     /// A module with the kernels of `builtin.rs`, that loads on every device with no compiler.
-    fn builtin_kernels(&self) -> Option<&'static [u8]> {
-        None
-    }
+    const BUILTIN_KERNELS: Option<fn(architecture: &str) -> Image> = None;
     /// What the driver says goes to the build log.
     fn load_module(&self, image: &Image) -> Result<Module>;
     fn unload_module(&self, module: Module);
@@ -143,6 +143,10 @@ pub trait Driver: Sized + Send + Sync + 'static {
         name: &CStr,
         local_bytes: u64,
     ) -> Result<(Function, KernelDescription)>;
+    /// Whether a kernel waits by itself for the one before it, so that a graph may start it early.
+    fn starts_early(&self, module: Module, name: &CStr) -> bool {
+        false
+    }
     fn variable(&self, module: Module, name: &CStr) -> Result<(u64, u64)>;
     fn occupancy(&self, function: Function, group_size: u32, shared_bytes: u64) -> Result<u32>;
 
@@ -187,6 +191,10 @@ pub trait Driver: Sized + Send + Sync + 'static {
         after: Option<Node>,
         call: &KernelCall,
     ) -> Result<Node> {
+        Err(no_graphs())
+    }
+    /// Makes a kernel's node follow another's, but start once that one's groups have all exited.
+    fn add_early_edge(&self, graph: Graph, from: Node, to: Node) -> Result<()> {
         Err(no_graphs())
     }
     fn add_record_node(&self, graph: Graph, after: Node, event: Event) -> Result<Node> {

@@ -9,13 +9,14 @@ use crate::{
     marks::Mark,
     program::Parameters,
 };
-use pi_plugin_sdk::{Command, Launch, Result, Work};
+use pi_plugin_sdk::{Command, Error, Launch, Result, Work};
 
 /// A command that a kernel does, and that a graph can therefore hold.
 pub struct Step<'a, D: Driver> {
     work: Work<'a, Gpu<D>>,
     function: Function,
     module: Module,
+    starts_early: bool,
     pub wants_mark: bool,
     pub mark: Option<Mark>,
 }
@@ -37,18 +38,23 @@ impl<'a, D: Driver> Step<'a, D> {
 
     #[inline]
     fn of_work(work: Work<'a, Gpu<D>>, builtins: Option<&Kernels>) -> Option<Self> {
-        let (function, module) = match &work {
+        let builtin = |pick: fn(&Kernels) -> Function| {
+            builtins.map(|it| (pick(it), it.module, it.start_early))
+        };
+        let (function, module, starts_early) = match &work {
             Work::Launch(launch) if launch.attribute_count == 0 => {
-                (launch.kernel.function, launch.kernel.module)
+                let kernel = launch.kernel;
+                (kernel.function, kernel.module, kernel.starts_early)
             }
-            Work::Copy(copy) if builtin::suits(copy) => (builtins?.copy, builtins?.module),
-            Work::Fill(_) => (builtins?.fill, builtins?.module),
+            Work::Copy(copy) if builtin::suits(copy) => builtin(|it| it.copy)?,
+            Work::Fill(_) => builtin(|it| it.fill)?,
             _ => return None,
         };
         Some(Self {
             work,
             function,
             module,
+            starts_early,
             wants_mark: false,
             mark: None,
         })
@@ -80,7 +86,14 @@ impl<'a, D: Driver> Step<'a, D> {
     }
 }
 
+/// Whether each of these kernels but the first can start before the one ahead of it has quite ended.
+pub fn can_overlap<D: Driver>(steps: &[Step<D>]) -> bool {
+    steps.iter().skip(1).all(|step| step.starts_early)
+}
+
 pub struct Chain {
+    /// Whether its nodes start early, which is fixed once it is built.
+    pub overlaps: bool,
     /// Kept because its nodes name those of the executable.
     template: Graph,
     executable: Option<Executable>,
@@ -107,6 +120,7 @@ impl Chain {
     ) -> Result<Self> {
         let template = driver.create_graph()?;
         let mut chain = Self {
+            overlaps: can_overlap(steps),
             template,
             executable: None,
             kernels: Vec::new(),
@@ -131,7 +145,11 @@ impl Chain {
     ) -> Result<()> {
         for step in steps {
             let before = self.kernels.last().map(|(node, _)| *node);
-            let node = driver.add_kernel_node(self.template, before, &step.call(parameters))?;
+            let after = before.filter(|_| !self.overlaps);
+            let node = driver.add_kernel_node(self.template, after, &step.call(parameters))?;
+            if let Some(before) = before.filter(|_| self.overlaps) {
+                driver.add_early_edge(self.template, before, node)?;
+            }
             self.kernels.push((node, step.function()));
             note_module(&mut self.modules, step);
             if let Some(before) = before.filter(|_| records) {
@@ -201,6 +219,9 @@ impl Chain {
         step: &Step<D>,
         parameters: &mut Parameters,
     ) -> Result<()> {
+        if self.overlaps && index != 0 && !step.starts_early {
+            return Err(Error::unsupported("starting this kernel early"));
+        }
         let (node, function) = &mut self.kernels[index];
         if std::mem::replace(function, step.function) != step.function {
             note_module(&mut self.modules, step);

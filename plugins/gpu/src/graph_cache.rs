@@ -5,7 +5,7 @@
 
 use crate::{
     Driver,
-    graph::{Chain, Step},
+    graph::{Chain, Step, can_overlap},
     program::Parameters,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -116,7 +116,8 @@ impl GraphCache {
         records: bool,
         parameters: &mut Parameters,
     ) -> Option<Chain> {
-        let fits = |chain: &Chain| chain.len() == steps.len() && chain.records() == records;
+        let shape = (steps.len(), records, can_overlap(steps));
+        let fits = |chain: &Chain| (chain.len(), chain.records(), chain.overlaps) == shape;
         if let Some(exact) = self
             .chains
             .iter()
@@ -126,7 +127,7 @@ impl GraphCache {
         }
         let stalest = self.chains.iter().position(fits);
         let earned = match stalest {
-            None => self.sight((steps.len(), records), LENGTH_SIGHTINGS),
+            None => self.sight(shape, LENGTH_SIGHTINGS),
             Some(_) => self.sight(
                 (Vec::from_iter(steps.iter().map(Step::function)), records),
                 SEQUENCE_SIGHTINGS,

@@ -101,7 +101,7 @@ impl<D: Driver> Plugin for Gpu<D> {
             PI_PLUGIN_COMMAND_FILL,
             PI_PLUGIN_COMMAND_WAIT,
         ];
-        let (any_fill, max_fill_pattern) = match self.driver.builtin_kernels() {
+        let (any_fill, max_fill_pattern) = match D::BUILTIN_KERNELS {
             Some(_) => (PI_PLUGIN_TRAIT_ANY_FILL, builtin::MAX_PATTERN as u32),
             None => (0, 4),
         };

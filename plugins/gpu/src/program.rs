@@ -27,6 +27,7 @@ pub struct Kernel<D: Driver> {
     pub context: Arc<Context<D>>,
     pub module: Module,
     pub function: Function,
+    pub starts_early: bool,
     is_described: bool,
     packing: Option<Packing>,
 }
@@ -52,7 +53,7 @@ impl<D: Driver> Program<D> {
         imported: Option<Owner>,
     ) -> Self {
         // Before any kernel of ours can be running.
-        context.builtins.load(driver);
+        context.load_builtins(driver);
         context.may_print.fetch_or(image.may_print, Relaxed);
         Self {
             context: context.clone(),
@@ -105,10 +106,8 @@ impl<D: Driver> Program<D> {
             .as_ref()
             .map(|all| all.get(name.to_bytes()).ok_or_else(absent)?.clone());
         let (listed, packing) = listed.transpose()?.unzip();
-        let (function, description) =
-            context
-                .enter()?
-                .function(module, name, context.local_bytes)?;
+        let driver = &*self.context.enter()?;
+        let (function, description) = driver.function(module, name, context.local_bytes)?;
         let mut description = listed.unwrap_or(description);
         if let Some(&size) = self.image.required_sizes.get(name.to_bytes()) {
             description.required_local = size;
@@ -118,6 +117,7 @@ impl<D: Driver> Program<D> {
                 context,
                 module,
                 function,
+                starts_early: self.image.may_start_early && driver.starts_early(module, name),
                 is_described: description.parameters.is_some(),
                 packing,
             },

@@ -231,7 +231,7 @@ impl<D: Driver> Queue<D> {
                 fill.pattern,
                 fill.size,
             ),
-            Work::Fill(fill) => match self.context.builtins.load(driver) {
+            Work::Fill(fill) => match self.context.load_builtins(driver) {
                 Some(kernels) => driver.launch(
                     self.stream,
                     &parameters.builtin.fill(kernels.fill, fill),

@@ -21,7 +21,7 @@ pub struct Recording<D: Driver> {
 impl<D: Driver> Recording<D> {
     pub fn new(context: &Arc<Context<D>>, commands: &Batch<Gpu<D>>) -> Result<Self> {
         let driver = &*context.enter()?;
-        let (builtins, count) = (context.builtins.load(driver), commands.remaining());
+        let (builtins, count) = (context.load_builtins(driver), commands.remaining());
         let steps = (0..count.min(LONGEST))
             .map_while(|index| Step::new(commands.peek(index).ok()?, builtins));
         let (steps, mut parameters) = (Vec::from_iter(steps), Parameters::default());

@@ -6,7 +6,7 @@ use object::LittleEndian as Le;
 use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, SectionHeader};
 
-use super::{Format, identify, ptx_statements};
+use super::{Format, identify, ptx};
 
 /// In a cubin, a kernel's attributes are in the section with this before its name.
 const INFO_SECTION: &[u8] = b".nv.info.";
@@ -24,17 +24,8 @@ pub fn required_group_sizes(bytes: &[u8]) -> HashMap<Vec<u8>, [u32; 3]> {
     }
 }
 
-/// Names, directives and numbers, and each other character alone.
-fn ptx_tokens(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$%.".contains(byte);
-    std::iter::from_fn(move || {
-        rest = ptx_statements(rest);
-        rest.split_off(..rest.iter().take_while(in_word).count().max(1))
-    })
-}
-
 fn in_ptx(text: &[u8]) -> HashMap<Vec<u8>, [u32; 3]> {
-    let (mut sizes, mut tokens) = (HashMap::new(), ptx_tokens(text).peekable());
+    let (mut sizes, mut tokens) = (HashMap::new(), ptx::tokens(text).peekable());
     // A leading zero would mean another base.
     let decimal = |token: &[u8]| {
         str::from_utf8(token)

@@ -4,9 +4,11 @@
 //! be refused before they see it. The code inside is trusted, and is not looked at.
 
 pub mod amd;
+pub mod early_start;
 mod elf;
 mod fatbin;
 mod group_sizes;
+mod ptx;
 
 pub use group_sizes::required_group_sizes;
 
@@ -62,7 +64,7 @@ pub fn identify(bytes: &[u8]) -> Option<Format> {
     } else if bytes.starts_with(elf::MAGIC) {
         Some(elf::identify(bytes))
     } else {
-        let first = ptx_statements(bytes).starts_with(b".version");
+        let first = ptx::statements(bytes).starts_with(b".version");
         first.then_some(Format::Ptx)
     }
 }
@@ -80,7 +82,7 @@ pub fn check(bytes: &[u8]) -> Result<Format> {
     match format {
         Format::Spirv => drop(Module::parse(bytes)?),
         Format::Bundle => drop(bundle::Bundle::parse(bytes)?),
-        Format::Ptx => check_ptx(bytes)?,
+        Format::Ptx => ptx::check(bytes)?,
         Format::Fatbin => fatbin::check(bytes)?,
         Format::OffloadBundle => amd::offload_bundle::check(bytes)?,
         Format::Cubin | Format::CodeObject | Format::Object => elf::check(bytes)?,
@@ -103,7 +105,7 @@ pub fn nvidia_architectures(bytes: &[u8]) -> Result<Vec<String>> {
         Some(Format::Cubin) => vec![elf::cubin_architecture(bytes)?],
         Some(Format::Fatbin) => fatbin::architectures(bytes)?,
         Some(Format::Ptx) => {
-            let text = String::from_utf8_lossy(ptx_statements(bytes));
+            let text = String::from_utf8_lossy(ptx::statements(bytes));
             let words = text.split(|c: char| c.is_whitespace() || c == ',');
             let mut target = words.skip_while(|&word| word != ".target").take(8);
             let number = target.find_map(|word| word.strip_prefix("sm_"));
@@ -116,31 +118,4 @@ pub fn nvidia_architectures(bytes: &[u8]) -> Result<Vec<String>> {
 /// `text` without the UTF-8 byte-order mark that some editors add and compilers refuse.
 pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
-}
-
-/// PTX from its first statement on, which must be `.version`.
-fn ptx_statements(text: &[u8]) -> &[u8] {
-    let mut rest = without_byte_order_mark(text);
-    loop {
-        rest = rest.trim_ascii_start();
-        let end: &[u8] = match rest {
-            [b'/', b'/', ..] => b"\n",
-            [b'/', b'*', ..] => b"*/",
-            _ => return rest,
-        };
-        rest = match rest[2..].windows(end.len()).position(|it| it == end) {
-            Some(position) => &rest[2 + position + end.len()..],
-            None => &[],
-        };
-    }
-}
-
-/// The driver would stop at a NUL, and silently load half of the module.
-fn check_ptx(text: &[u8]) -> Result<()> {
-    match text.iter().position(|&byte| byte == 0) {
-        Some(end) if text[end..].iter().any(|&byte| byte != 0) => Err(Error::invalid(format!(
-            "the PTX is corrupt: it has a NUL at byte {end}, with more after it"
-        ))),
-        _ => Ok(()),
-    }
 }

@@ -11,7 +11,7 @@ use super::scope::{Scope, refuse};
 use super::types::{Scalar, Shape, Type};
 use crate::interface::ImageUse;
 use crate::spirv::{ImageOperands, Op};
-use crate::{Id, Instruction, Layout, Module, Result};
+use crate::{Id, Instruction, Layout, Result};
 
 pub const SAMPLED_IMAGE: Type = Type::Shaped(Shape {
     scalar: Scalar::Integer(64),
@@ -25,8 +25,8 @@ pub const DESCRIPTOR: Type = Type::Aggregate(Layout {
 });
 
 /// What follows the prelude in a module that has images. Others need not compile it.
-pub fn prelude(module: &Module) -> &'static str {
-    match module.globals().iter().any(|it| it.is(Op::TypeImage)) {
+pub fn prelude(scope: &Scope) -> &'static str {
+    match scope.has_images {
         true => concat!(
             include_str!("../../../include/pi/pi_device.h"),
             include_str!("prelude/images.h")

@@ -8,6 +8,7 @@ use super::function::is_by_value;
 use super::host_entry::HostEntry;
 use super::scope::{Scope, named, refuse, symbol};
 use super::types::Type;
+use crate::native::early_start::MARKER;
 use crate::spirv::{ExecutionMode, Op, StorageClass};
 use crate::{EntryPoint, Error, Id, Instruction, Result};
 
@@ -209,11 +210,18 @@ fn translate(
         Some(items @ 1..=1024) => format!("__launch_bounds__({items}) "),
         _ => String::new(),
     };
+    let (marker, wait) = match scope.has_images {
+        true => (String::new(), ""),
+        false => (
+            format!("PI_EARLY_MARKER({MARKER}{symbol})\n"),
+            "PI_EARLY_WAIT ",
+        ),
+    };
     let text = format!(
         "{body}\n#ifdef PI_HOST\n{host}\n#else\n\
          static_assert({width} <= PI_MAX_SUB_GROUP_SIZE, \"{symbol} requires larger sub-groups than this GPU has\");\n\
-         extern \"C\" __global__ void {bounds}{symbol}({}) {{\n  \
-         pi_item it = {{{launch}, {width}}};\n  if (pi_enter<{may_pad}>(it)) k{index}(it{names});\n}}\n#endif\n",
+         {marker}extern \"C\" __global__ void {bounds}{symbol}({}) {{\n  \
+         {wait}pi_item it = {{{launch}, {width}}};\n  if (pi_enter<{may_pad}>(it)) k{index}(it{names});\n}}\n#endif\n",
         parameters.join(", ")
     );
     Ok((kernel, text))

@@ -158,7 +158,7 @@ pub fn translate(module: &Module, target: Target) -> Result<Translation> {
     Ok(Translation {
         source: [
             target.prelude(),
-            images::prelude(module),
+            images::prelude(&scope),
             &stamp,
             &definitions,
             &functions,

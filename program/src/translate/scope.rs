@@ -24,6 +24,7 @@ pub enum InstructionSet {
 pub struct Scope<'a> {
     pub module: &'a Module,
     pub instruction_sets: HashMap<Id, InstructionSet>,
+    pub has_images: bool,
     /// The functions translated so far.
     pub summaries: HashMap<Id, Summary>,
     /// The program-scope variables in use.
@@ -57,6 +58,7 @@ impl<'a> Scope<'a> {
         Ok(Self {
             module,
             instruction_sets,
+            has_images: module.globals().iter().any(|it| it.is(Op::TypeImage)),
             summaries: HashMap::new(),
             globals: BTreeMap::new(),
             aggregate_constants: BTreeSet::new(),

@@ -2,6 +2,7 @@
 
 mod amd;
 mod bundles;
+mod early_start;
 mod linking;
 mod mutation;
 mod native;

@@ -37,6 +37,15 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
     return add(node, graph, dependencies, count, (SimNodeTask){.launch = &launch});
 }
 
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                const CUgraphEdgeData *edge, size_t count) {
+    ENTER();
+    REQUIRE_OR(SIM_NOT_SUPPORTED, count == 1 && from && to && edge);
+    REQUIRE_OR(SIM_NOT_SUPPORTED, edge->type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC);
+    REQUIRE(edge->from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC && edge->to_port == 0);
+    return result_of(sim_graph_add_early_edge(graph, *from, *to));
+}
+
 CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph,
                                    const CUgraphNode *dependencies, size_t count, CUevent event) {
     ENTER();

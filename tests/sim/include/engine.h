@@ -350,6 +350,11 @@ enum SimStatus sim_graph_add(SimHandle graph,
                              SimHandle *node);
 
 /**
+ * Makes a kernel follow an earlier one, but start before that one's writes can be seen.
+ */
+enum SimStatus sim_graph_add_early_edge(SimHandle graph, SimHandle from, SimHandle to);
+
+/**
  * Makes an executable copy of a graph.
  */
 enum SimStatus sim_executable_create(SimHandle context, SimHandle graph, SimHandle *executable);

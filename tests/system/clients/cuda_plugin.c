@@ -42,6 +42,14 @@ static void bursts_become_graphs(void) {
     close_all();
 }
 
+/* Prints whether a burst's graphs start their kernels early. */
+static void early_starts(void) {
+    open_all();
+    expect_batching(&lane);
+    puts(sim_call_count("cuGraphAddDependencies_v2") ? "early" : "in turn");
+    close_all();
+}
+
 static void a_flag_ends_batching(void) {
     OK(open_session(&session));
     OK(piQueueCreate(session.context, session.device, PI_EXT_QUEUE_FLAG_NO_BATCHING, &lane.queue));
@@ -205,6 +213,7 @@ static void an_idle_process_sleeps(void) {
 int main(int count, char **arguments) {
     const Scenario scenarios[] = {
         SCENARIO(bursts_become_graphs),
+        SCENARIO(early_starts),
         SCENARIO(a_flag_ends_batching),
         SCENARIO(exporting_the_stream_ends_batching),
         SCENARIO(exporting_the_context_ends_batching),

@@ -46,6 +46,24 @@ scenarios! {
     an_idle_process_sleeps
 }
 
+#[test]
+fn kernels_start_early_if_their_code_and_the_driver_allow() {
+    let old = fs::read_to_string(source("tests/conformance/kernels/core.ptx")).unwrap();
+    let new = old.replace("sm_60", "sm_70");
+    for (text, hidden, expected) in [
+        (&new, &[][..], "early\n"),
+        (&new, &["cuGraphAddDependencies_v2"], "in turn\n"),
+        (&new.replace("ld.global", "ld.global.nc"), &[], "in turn\n"),
+        (&old, &[], "in turn\n"),
+    ] {
+        let sandbox = set_up(hidden);
+        let program = sandbox.path("program.ptx");
+        fs::write(&program, text).unwrap();
+        let said = succeed(client(&sandbox, "early_starts").env("PROGRAM", program));
+        assert_eq!(said, expected);
+    }
+}
+
 /// Fails the calls that `chosen` picks, given how often the workload makes a call of some name.
 fn inject(chosen: impl Fn(usize) -> Vec<usize>) {
     let sandbox = set_up(&[]);

@@ -7,6 +7,15 @@ struct pi_item {
   static constexpr bool has_strides = false;
 };
 
+// See `early_start.rs`.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define PI_EARLY_MARKER(name) extern "C" { PI_EXPORTED u8 name; }
+#define PI_EARLY_WAIT asm volatile("griddepcontrol.wait;" ::: "memory");
+#else
+#define PI_EARLY_MARKER(name)
+#define PI_EARLY_WAIT
+#endif
+
 #define PI_AXIS(vector, axis) ((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z)
 // A large one is aligned so that neighbouring loads can become one.
 #define PI_LOCAL_VARIABLE(name, size, alignment, offset) \

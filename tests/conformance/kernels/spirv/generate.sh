@@ -3,7 +3,7 @@
 set -eu
 out=$(realpath "${1:-$(dirname "$0")}")
 cd "$(dirname "$0")"
-for module in constants variables caller library ranges; do
+for module in constants variables caller library ranges scatter; do
     "${PI_CLANG:-clang-22}" --target=spirv64v1.2 -cl-std=CL2.0 -O2 -Wall -Wextra -Werror \
         -DMODULE_$module -c modules.cl -o "$out/$module.spv"
 done

@@ -93,3 +93,11 @@ kernel void grouped(global uint *words) {
     }
 }
 #endif
+
+#ifdef MODULE_scatter
+// Each item reads what two groups of the last launch wrote. The range is a power of two.
+kernel void scatter(global uint *to, global const uint *from, uint stride) {
+    const uint item = get_global_id(0);
+    to[item] = 33 * from[item * stride & (get_global_size(0) - 1)] + from[item] + stride;
+}
+#endif

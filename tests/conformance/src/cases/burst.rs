@@ -1,6 +1,9 @@
 //! Long runs of launches, which a plugin gets in batches. Batching must be invisible.
 
-use super::*;
+use super::{
+    spirv::{SPIRV, built, module},
+    *,
+};
 use fastrand::Rng;
 
 pub const CASES: &[Case] = &[
@@ -14,6 +17,8 @@ pub const CASES: &[Case] = &[
     case!(changing_local_memory).only(Claim::LocalMemory),
     case!(kernels_replaced),
     case!(ping_pong),
+    case!(writes_reach_every_group).needs(SPIRV),
+    case!(old_and_new_ptx).only(Claim::Cuda),
 ];
 
 /// Runs `enqueue` twice: as it comes, and parked, which makes full batches however slow the host is.
@@ -242,4 +247,73 @@ fn ping_pong(rig: &Rig) -> Outcome {
         .iter()
         .zip(&queues)
         .try_for_each(|(aside, queue)| aside.verify(queue))
+}
+
+/// Two blocks take turns as the source, so a cache that outlived a launch would give old words.
+fn writes_reach_every_group(rig: &Rig) -> Outcome {
+    let kernel = built(rig, module!("scatter"))?.kernel("scatter")?;
+    let large = if rig.facts()?.gpu { 1 << 16 } else { 1 << 10 };
+    for items in [
+        256,
+        rig.scaled(large).next_power_of_two().clamp(256, 1 << 20),
+    ] {
+        let mut expected = Vec::from_iter(0..items as u32);
+        let block = || rig.block(Kind::Buffer, &expected);
+        let (blocks, start) = ([block()?, block()?], rig.context.user_event()?);
+        rig.queue.after(&start).marker()?;
+        let launches = rig.scaled(1000).clamp(300, 10_000);
+        for number in 0..launches {
+            let (from, to) = (&blocks[number % 2], &blocks[(number + 1) % 2]);
+            let stride = 2 * number as u32 + 67;
+            let arguments = [to.argument(), from.argument(), Argument::value(&stride)];
+            run(
+                &rig.queue,
+                Launch::new(&kernel, [items], &arguments).local([32]),
+            )?;
+            let word = |item: usize| {
+                let far = expected[item * stride as usize % items].wrapping_mul(33);
+                far.wrapping_add(expected[item]).wrapping_add(stride)
+            };
+            expected = (0..items).map(word).collect();
+        }
+        start.set_status(PI_EVENT_COMPLETE)?;
+        during(items, || blocks[launches % 2].expect(&rig.queue, &expected))?;
+    }
+    Ok(())
+}
+
+/// Only PTX for `sm_70` or later can start early, so the two kinds must not share a graph.
+fn old_and_new_ptx(rig: &Rig) -> Outcome {
+    let old = include_str!("../../kernels/core.ptx");
+    let architecture: String = rig.device.info(PI_EXT_DEVICE_INFO_ARCHITECTURE)?;
+    let number = architecture
+        .trim_start_matches("sm_")
+        .parse()
+        .unwrap_or(0u32);
+    let new = old.replace("sm_60", if number < 70 { "sm_60" } else { "sm_70" });
+    let load = |text: &str| -> Outcome<_> {
+        let program = rig.context.program_from_binary(text.as_bytes())?;
+        program.build("")?;
+        Ok(program.kernel("mix_a")?)
+    };
+    let kernels = [load(&new)?, load(old)?];
+    eager_and_parked(rig, |chain| {
+        for (count, old_every) in [(1200, usize::MAX), (300, 50), (300, 1), (300, usize::MAX)] {
+            for number in 1..=count {
+                let step = Step {
+                    mixer: 0,
+                    ..chain.next_step()
+                };
+                let value = step.value as u32;
+                let arguments = [chain.block.argument(), Argument::value(&value)];
+                let kernel = &kernels[usize::from(number % old_every == 0)];
+                run(
+                    &rig.queue,
+                    Launch::new(kernel, [LANES], &arguments).local([1]),
+                )?;
+                step.apply(&mut chain.expected);
+            }
+        }
+        Ok(())
+    })
 }

@@ -1,6 +1,10 @@
 //! Graphs, and the executable copies of them whose nodes can be rewritten.
 
-use std::{collections::BinaryHeap, slice, sync::Arc};
+use std::{
+    collections::{BinaryHeap, HashSet},
+    slice,
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 
@@ -51,6 +55,8 @@ struct Node {
 struct Graph {
     /// Each task, with the indices of those that it depends on.
     tasks: Mutex<Vec<(Task, Vec<usize>)>>,
+    /// The indices of the kernels that start early.
+    early: Mutex<HashSet<usize>>,
     node_ids: Mutex<Vec<usize>>,
 }
 
@@ -170,6 +176,32 @@ pub unsafe extern "C" fn sim_graph_add(
     })
 }
 
+/// Makes a kernel follow an earlier one, but start before that one's writes can be seen.
+#[unsafe(no_mangle)]
+pub extern "C" fn sim_graph_add_early_edge(graph: Handle, from: Handle, to: Handle) -> Status {
+    status(|| {
+        let graph = objects::find::<Graph>(graph)?;
+        let (from, to) = (node_index(&graph, from)?, node_index(&graph, to)?);
+        let mut tasks = graph.tasks.lock();
+        match (&tasks[from].0, &tasks[to]) {
+            (Task::Kernel(_), (Task::Kernel(launch), needs))
+                if from < to && !needs.contains(&from) =>
+            {
+                launch.function.expect_early_start()?;
+            }
+            _ => {
+                return Err(violation!(
+                    InvalidValue,
+                    "the edge is not a new one between two kernels"
+                ));
+            }
+        }
+        tasks[to].1.push(from);
+        graph.early.lock().insert(to);
+        Ok(())
+    })
+}
+
 /// Makes an executable copy of a graph.
 #[unsafe(no_mangle)]
 pub extern "C" fn sim_executable_create(
@@ -232,6 +264,11 @@ pub unsafe extern "C" fn sim_executable_update(
         // SAFETY: the caller's duty.
         let task = unsafe { task.resolve() }?;
         check(&task, &executable.context)?;
+        if let (Task::Kernel(launch), true) =
+            (&task, executable.graph.early.lock().contains(&index))
+        {
+            launch.function.expect_early_start()?;
+        }
         match (executable.tasks.lock().get_mut(index), &task) {
             (Some(old @ Task::Kernel(_)), Task::Kernel(_))
             | (Some(old @ Task::Record(_)), Task::Record(_)) => *old = task,

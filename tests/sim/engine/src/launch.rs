@@ -36,7 +36,7 @@ pub struct Launch {
 
 /// A launch with its own copy of the arguments.
 pub(crate) struct Prepared {
-    function: Arc<Function>,
+    pub function: Arc<Function>,
     shape: Shape,
     arguments: Vec<u8>,
 }

@@ -71,6 +71,17 @@ impl Function {
         context.expect_same(&self.context, "the function")
     }
 
+    pub fn expect_early_start(&self) -> Result {
+        match self.kernel.can_start_early() {
+            true => Ok(()),
+            false => Err(violation!(
+                InvalidValue,
+                "{:?} starts early, but may read stale memory",
+                self.name
+            )),
+        }
+    }
+
     pub fn run(&self, shape: &Shape, arguments: &[u8]) -> Result {
         self.expect_runnable_in(&self.context)?;
         self.kernel.run(shape, arguments, &self.context.fault)

@@ -31,6 +31,7 @@ impl<'a> Compiler<'a> {
             ("exit", []) => Action::Exit,
             ("trap", []) => Action::Trap,
             ("membar" | "fence", []) => Action::Fence,
+            ("griddepcontrol", []) if opcode.has("wait") => Action::AwaitEarlierKernel,
             ("prefetch" | "prefetchu", _) => return Ok(()),
             ("nanosleep", [time]) => Action::Sleep(self.value(*time)?),
             ("bar" | "barrier", [_]) if opcode.first() == "sync" => Action::Barrier,

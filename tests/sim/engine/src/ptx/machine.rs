@@ -292,7 +292,7 @@ impl<'a> Group<'a> {
                     }
                 }
                 Action::Branch(target) => (thread.next, branches) = (*target, branches + 1),
-                Action::Fence => atomic::fence(Ordering::SeqCst),
+                Action::Fence | Action::AwaitEarlierKernel => atomic::fence(Ordering::SeqCst),
                 Action::Sleep(time) => {
                     let nanoseconds = (self.value(thread, *time) as u32).min(1_000_000);
                     std::thread::sleep(Duration::from_nanos(nanoseconds.into()));

@@ -44,6 +44,30 @@ pub(crate) struct Kernel {
     code: Vec<Instruction>,
 }
 
+impl Kernel {
+    /// Whether it would see all that an earlier kernel wrote, if started before that had ended.
+    pub fn can_start_early(&self) -> bool {
+        let mut has_waited = false;
+        let is_safe = |it: &Instruction| match &it.action {
+            Action::AwaitEarlierKernel => {
+                has_waited |= it.guard.is_none();
+                true
+            }
+            Action::Compute(..)
+            | Action::Load(
+                Access {
+                    base: Operand::Argument(_),
+                    ..
+                },
+                _,
+            ) => true,
+            Action::Texel(..) => false,
+            _ => has_waited,
+        };
+        self.code.iter().all(is_safe)
+    }
+}
+
 type Register = usize;
 
 /// Takes what is written to `_`.
@@ -107,6 +131,7 @@ enum Action {
     Branch(usize),
     Barrier,
     Fence,
+    AwaitEarlierKernel,
     Sleep(Operand),
     Trap,
     Exit,
