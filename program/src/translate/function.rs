@@ -133,11 +133,7 @@ fn write(scope: &mut Scope, id: Id, regions: Regions, indices: HashSet<Id>) -> R
     (summary.barriers, summary.kept_bytes) = (regions.barrier_count(), regions.kept_bytes);
     // A pointer to a built-in's copy would not outlast its region.
     summary.effects.synchronizes |= summary.barriers > 0 && !built_ins.is_empty();
-    // Items that wait for each other must stay together, which one shared loop would not ensure.
-    let statements = match summary.effects.synchronizes || summary.barriers > 0 {
-        true => statements,
-        false => tangles::untangle(scope, function.body, statements)?,
-    };
+    let statements = tangles::untangle(scope, function.body, statements)?;
     let mut text = format!(
         "{signature} {{\n{declarations}{}{statements}}}\n",
         regions.resumption()

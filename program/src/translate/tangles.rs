@@ -1,10 +1,14 @@
 //! Keeps loops with several entries from NVIDIA's assembler.
 //!
 //! In CUDA 13.0 it may give a whole warp one counter for such a loop, though the warp's items enter
-//! at different places. So for NVRTC, every loop of the function goes round through one switch at
-//! its start, which leaves a single loop with a single entry.
+//! at different places. So for NVRTC, every way to one of the loop's entries goes through a switch,
+//! which becomes its only entry. Other loops keep their shape.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 
 use super::control::successors;
 use super::scope::Scope;
@@ -16,29 +20,40 @@ const ON_CUDA: &str = "if (PI_PICK(true, false, false))";
 
 /// The `statements` of `body`, rewritten if it has a loop with several entries.
 pub fn untangle(scope: &mut Scope, body: &[Instruction], statements: String) -> Result<String> {
-    let Some(headers) = headers_if_tangled(scope, body)? else {
+    let tangles = tangles(scope, body)?;
+    if tangles.is_empty() {
         return Ok(statements);
-    };
-    let case = |label| format!(" case {label}: goto loop{label};");
-    let mut text = format!(
-        "  u32 loop; loop = 0;\n  any_loop: {ON_CUDA} {{ asm volatile(\"\" : \"+r\"(loop)); switch (loop) {{{} }} }}\n",
-        String::from_iter(headers.iter().map(case))
-    );
+    }
+    let tangle_of: HashMap<Id, usize> = (tangles.iter().enumerate())
+        .flat_map(|(number, entries)| entries.iter().map(move |&entry| (entry, number)))
+        .collect();
+    let mut text = String::from("  u32 entry;\n");
     for line in statements.split_inclusive('\n') {
         text += line;
-        let label = line
-            .trim()
-            .strip_prefix('b')
-            .and_then(|it| it.strip_suffix(":;")?.parse().ok());
-        if let Some(label) = label.filter(|it| headers.contains(it)) {
-            text += &format!("  {ON_CUDA} {{ loop = {label}; goto any_loop; }} loop{label}:;\n");
+        let label = line.trim().strip_prefix('b');
+        let label = label.and_then(|it| it.strip_suffix(":;")?.parse().ok());
+        if let Some((label, number)) = label.and_then(|it| tangle_of.get_key_value(&it)) {
+            let _ = writeln!(
+                text,
+                "  {ON_CUDA} {{ entry = {label}; goto tangle{number}; }} entry{label}:;"
+            );
         }
+    }
+    // The statements end with a return. The `asm` keeps the compiler from undoing the switch.
+    for (number, entries) in tangles.iter().enumerate() {
+        let case = |label| format!(" case {label}: goto entry{label};");
+        let _ = writeln!(
+            text,
+            "  tangle{number}: asm volatile(\"\" : \"+r\"(entry)); switch (entry) {{ default:{} }}",
+            String::from_iter(entries.iter().map(case))
+        );
     }
     Ok(text)
 }
 
-/// The first block of every loop, if some loop can be entered at another.
-fn headers_if_tangled(scope: &mut Scope, body: &[Instruction]) -> Result<Option<BTreeSet<Id>>> {
+/// The entries of each loop that has several. A loop is a strongly connected set of blocks, and
+/// those inside it are what is still connected without its entries.
+fn tangles(scope: &mut Scope, body: &[Instruction]) -> Result<Vec<BTreeSet<Id>>> {
     let mut blocks: HashMap<Id, Block> = HashMap::new();
     for block in body.chunk_by(|_, next| !next.is(Op::Label)) {
         let exits = &mut blocks.entry(block[0].result).or_default().successors;
@@ -46,26 +61,33 @@ fn headers_if_tangled(scope: &mut Scope, body: &[Instruction]) -> Result<Option<
             exits.extend(successors(scope.module, it)?);
         }
     }
-    let order = reverse_post_order(body[0].result, &blocks);
-    let ranks: HashMap<Id, usize> = order.iter().copied().zip(0..).collect();
-    let mut predecessors = vec![Vec::new(); order.len()];
-    for (from, label) in order.iter().enumerate() {
-        for &to in blocks[label].successors.iter().flat_map(|it| ranks.get(it)) {
-            predecessors[to].push(from);
+    let reachable = reverse_post_order(body[0].result, &blocks);
+    let mut predecessors: HashMap<Id, Vec<Id>> = HashMap::new();
+    for &from in &reachable {
+        for &to in &blocks[&from].successors {
+            predecessors.entry(to).or_default().push(from);
         }
     }
-    let (mut headers, mut is_tangled) = (BTreeSet::new(), false);
-    let mut loop_of = vec![usize::MAX; order.len()];
-    for header in 0..order.len() {
-        let mut pending = Vec::from_iter(predecessors[header].iter().filter(|&&it| it >= header));
-        headers.extend(pending.first().map(|_| order[header]));
-        while !is_tangled && let Some(&block) = pending.pop() {
-            scope.spend(1)?;
-            is_tangled = block < header;
-            if block > header && std::mem::replace(&mut loop_of[block], header) != header {
-                pending.extend(&predecessors[block]);
-            }
+    let sources = |label: &Id| predecessors.get(label).into_iter().flatten();
+
+    let (mut tangles, mut regions) = (Vec::new(), vec![reachable]);
+    while let Some(region) = regions.pop() {
+        let mut graph = DiGraph::<Id, ()>::default();
+        let nodes: HashMap<_, _> = region.iter().map(|&it| (it, graph.add_node(it))).collect();
+        for label in &region {
+            scope.spend(1 + sources(label).count() as u64)?;
+            let inside = sources(label).filter_map(|from| nodes.get(from));
+            graph.extend_with_edges(inside.map(|&from| (from, nodes[label])));
+        }
+        for members in kosaraju_scc(&graph).into_iter().filter(|it| it.len() > 1) {
+            let members = BTreeSet::from_iter(members.into_iter().map(|node| graph[node]));
+            let is_entry = |label: &Id| {
+                *label == body[0].result || sources(label).any(|from| !members.contains(from))
+            };
+            let (entries, inner): (Vec<_>, _) = members.iter().copied().partition(is_entry);
+            regions.push(inner);
+            tangles.extend((entries.len() > 1).then(|| BTreeSet::from_iter(entries)));
         }
     }
-    Ok(is_tangled.then_some(headers))
+    Ok(tangles)
 }

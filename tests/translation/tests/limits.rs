@@ -71,7 +71,7 @@ fn only_a_loop_with_two_entries_goes_through_the_switch() {
              %middle = OpLabel\nOpBranchConditional %any %top %end\n%end = OpLabel"
         );
         let module = module("", "%bool = OpTypeBool\n%any = OpUndef %bool", &body);
-        translate(&module).unwrap().contains("goto any_loop")
+        translate(&module).unwrap().contains("goto tangle0")
     };
     assert!(goes_through("OpBranchConditional %any %top %middle"));
     assert!(!goes_through("OpBranch %top"));

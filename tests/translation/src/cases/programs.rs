@@ -4,10 +4,11 @@
 use crate::agreement::{Case, Column, Tolerance};
 use crate::tools::opencl_c;
 
-const PROGRAMS: [(&str, &str); 4] = [
+const PROGRAMS: [(&str, &str); 5] = [
     ("memory", include_str!("../../kernels/memory.cl")),
     ("control", include_str!("../../kernels/control.cl")),
     ("barriers", include_str!("../../kernels/barriers.cl")),
+    ("tangles", include_str!("../../kernels/tangles.cl")),
     ("atomics", include_str!("../../kernels/atomics.cl")),
 ];
 

@@ -57,7 +57,8 @@ struct Generator {
     random: Rng,
     text: String,
     labels: u32,
-    /// Otherwise it has loops with two entries. PoCL crashes on a kernel with both.
+    /// Otherwise it has loops with two entries. PoCL crashes on a kernel with both, so then only
+    /// barriers that change no result are added, and not for the reference.
     has_barriers: bool,
     /// Otherwise it has none once optimised, and `host` cuts it at its barriers.
     has_private_memory: bool,
@@ -185,6 +186,8 @@ impl Generator {
                     self.text,
                     "for (uint round = get_group_id(0) % {rounds}; round < {rounds}; round++) {{ {body} EXCHANGE({distance}); }}"
                 );
+            } else {
+                self.text += "#ifndef REFERENCE\nSYNC;\n#endif\n";
             }
         }
         let statements = if self.has_barriers { "SYNC;\n" } else { "" }.to_owned() + &self.text;
