@@ -78,6 +78,16 @@ pub fn pause() {
     }
 }
 
+/// Keeps the core until `condition` holds, or `patience` nanoseconds are over.
+pub fn spin_until(patience: u64, mut condition: impl FnMut() -> bool) {
+    let deadline = now() + patience;
+    while !condition() && now() < deadline {
+        if cfg!(test) {
+            pause();
+        }
+    }
+}
+
 /// Polls until `condition` holds, or `patience` is over.
 pub fn wait_until(patience: Duration, mut condition: impl FnMut() -> bool) {
     let deadline = now() + patience.as_nanos() as u64;

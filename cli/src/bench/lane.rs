@@ -98,6 +98,10 @@ pub trait Lane: Send {
     fn upload(&mut self, to: (Block, usize), from: &[u8], wait: bool) -> Result<()>;
     /// Blocks.
     fn download(&mut self, to: &mut [u8], from: (Block, usize)) -> Result<()>;
+    /// A download that need not block, and then a wait, where the way has such a download.
+    fn download_and_finish(&mut self, to: &mut [u8], from: Block) -> Result<()> {
+        self.download(to, (from, 0))
+    }
     fn copy(&mut self, to: (Block, usize), from: (Block, usize), bytes: usize) -> Result<()>;
     fn copy_rows(&mut self, to: Block, from: Block, rows: Rows) -> Result<()>;
     /// A driver is given only patterns of 4 bytes.

@@ -193,6 +193,12 @@ pub fn all() -> Vec<Row> {
             1.0 / 1.05,
         ),
         row("mixed: launches, copies, fills", Job::Mixture, 2.0),
+        row("mixed: launch, read", Job::Results { blocking: true }, 1.0),
+        row(
+            "mixed: launch, enqueued read, wait",
+            Job::Results { blocking: false },
+            1.0,
+        ),
         row("solver: launches", plain_solver, 1.6),
         Row {
             baseline: plain_solver,

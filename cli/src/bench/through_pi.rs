@@ -249,6 +249,25 @@ impl Lane for PiLane {
         }?)
     }
 
+    fn download_and_finish(&mut self, to: &mut [u8], from: Block) -> Result<()> {
+        let (queue, size, to) = (self.queue.raw(), to.len(), to.as_mut_ptr().cast());
+        // SAFETY: the block is a buffer, and the target is borrowed until the wait has ended.
+        check(unsafe {
+            piEnqueueMemBufferRead(
+                queue,
+                from.handle as _,
+                PI_FALSE,
+                0,
+                size,
+                to,
+                0,
+                null(),
+                null_mut(),
+            )
+        })?;
+        self.finish()
+    }
+
     fn copy(&mut self, to: (Block, usize), from: (Block, usize), bytes: usize) -> Result<()> {
         Ok(self
             .queue

@@ -113,6 +113,7 @@ impl Context {
         if keep == 0 {
             self.staging.trim();
             self.lanes.trim();
+            self.inboxes.trim();
         }
         if self.pool.has_queue_blocks() {
             // An error loses the context, which the caller's next step reports.

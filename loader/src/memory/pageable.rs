@@ -56,6 +56,14 @@ struct Job {
     done: Condvar,
 }
 
+/// Whether copies gain from going through pinned memory.
+pub(super) fn can_pin(device: &Device) -> bool {
+    device.device_type == PI_DEVICE_TYPE_GPU
+        && (device.can(PI_CAPABILITY_HOST_POINTERS)
+            || device.traits & PI_PLUGIN_TRAIT_PINS_FOR_COPIES != 0)
+        && device.can(PI_CAPABILITY_ASYNC)
+}
+
 /// How many threads should share a copy; fewer than 2 leaves it to the driver.
 fn threads_for(transfer: &Transfer) -> usize {
     let bytes = transfer.from.place.room;
@@ -79,10 +87,7 @@ impl Lanes {
     /// Whether [`copy`] is the faster way.
     pub fn suit(&self, device: &Device, transfer: &Transfer) -> bool {
         let (to, from) = (transfer.to.place, transfer.from.place);
-        device.device_type == PI_DEVICE_TYPE_GPU
-            && (device.can(PI_CAPABILITY_HOST_POINTERS)
-                || device.traits & PI_PLUGIN_TRAIT_PINS_FOR_COPIES != 0)
-            && device.can(PI_CAPABILITY_ASYNC)
+        can_pin(device)
             && (to.is_ordinary() && from.is_on_device() || from.is_ordinary() && to.is_on_device())
             && transfer.to.is_contiguous()
             && transfer.from.is_contiguous()

@@ -153,6 +153,11 @@ impl Ref<Queue> {
                 order,
             );
         }
+        if blocking != Blocking::ConsumeSource
+            && let Some(inbox) = self.inbox_for(&transfer, &order)
+        {
+            return self.read_back(kind, transfer, inbox, blocking, order);
+        }
         if blocking == Blocking::ConsumeSource
             || self.is_exposed()
             || !self.context.lanes.suit(device, &transfer)

@@ -148,14 +148,17 @@ impl Ref<Queue> {
         };
         let wants_event = order.event.is_some() || trace::wants_device_work();
         let mut state = self.lock();
-        if command.blocking
-            && command.awaits_its_turn()
-            && self.is_in_order()
-            && !self.is_host_turn(&mut state)
-        {
+        let may_wait =
+            command.role == Role::Early || command.blocking && command.role == Role::Host;
+        if may_wait && !self.is_host_turn(&mut state) {
             // Sooner than parking, and without the lock. What fails here fails below too.
+            let turn = state.last_open_ended;
             drop(state);
-            let _ = self.drain();
+            if command.blocking && self.is_in_order() {
+                let _ = self.drain();
+            } else if dependencies.is_none() && self.parking.is_empty() {
+                self.passes_soon(turn);
+            }
             state = self.lock();
         }
         self.report(&mut state)?;
@@ -288,6 +291,12 @@ impl Ref<Queue> {
                 false
             }
         }
+    }
+
+    /// Whether a command would now go straight onto the stream, with nothing more to wait for.
+    pub fn would_place(&self, order: &Order) -> bool {
+        let command = Command::new(PI_COMMAND_TYPE_MARKER, "marker", Role::Early);
+        self.parking.is_empty() && matches!(self.sort_out(order.wait_list, &command), Ok(None))
     }
 
     /// Queue rule 7: decides who waits for each event. None if nobody need.

@@ -22,6 +22,8 @@ pub(super) struct Timeline {
     placed: AtomicU64,
     submitted: AtomicU64,
     completed: AtomicU64,
+    /// The last position that a call has spun for.
+    pub spun_for: AtomicU64,
     pub marks: Mutex<Marks>,
     watches: Mutex<BTreeMap<u64, Vec<FollowUp>>>,
     /// Whether a thread is serving `watches`. Changed under their lock.

@@ -13,6 +13,10 @@ use std::{sync::Arc, time::Duration};
 /// A watcher leaves the driver this often, in nanoseconds, to notice a loss or the process's exit.
 const WATCH_SLICE: u64 = 20_000_000;
 
+/// How long, in nanoseconds, a call that must not block may spin to save its command from being
+/// parked. That is a short kernel's round trip, and parking costs a third of it.
+const BRIEF: u64 = 40_000;
+
 impl Queue {
     #[inline]
     pub fn has_completed(&self, position: u64) -> bool {
@@ -54,6 +58,18 @@ impl Queue {
     /// Waits until `position` has completed, for at most `timeout` nanoseconds if that is given.
     pub fn reach(&self, position: u64, timeout: Option<u64>) -> Result<bool> {
         self.await_mark(self.mark(position)?, timeout)
+    }
+
+    /// Spins briefly, and says whether `position` has completed. It does so once for the same work.
+    pub fn passes_soon(&self, position: u64) -> bool {
+        if position > self.timeline.spun_for.load(Relaxed) {
+            sync::spin_until(BRIEF, || {
+                !matches!(self.reach(position, Some(0)), Ok(false))
+            });
+            self.timeline.spun_for.fetch_max(position, Relaxed);
+            self.run_due();
+        }
+        self.has_completed(position)
     }
 
     /// The `PI_EVENT_*` status of a position, or the code of the context's loss. Never waits.

@@ -40,6 +40,8 @@ pub struct Queue<D: Driver> {
 pub struct Launcher {
     parameters: Parameters,
     pub graphs: GraphCache,
+    /// Whether the latest command was a copy that no graph held.
+    ends_in_copy: bool,
 }
 
 fn being_captured() -> Error {
@@ -117,13 +119,6 @@ impl<D: Driver> Queue<D> {
                     .map(|()| None),
             });
         }
-        let last = batch
-            .remaining()
-            .checked_sub(1)
-            .map(|last| batch.peek(last))
-            .transpose()?;
-        // A signal comes later than the driver's own wait ends if it must follow a copy.
-        let ends_in_copy = last.is_some_and(|last| matches!(last.work, Work::Copy(_)));
         while batch.remaining() > 0 {
             let together = self.context.has_graphs && batch.remaining() >= SHORTEST;
             let one_by_one = if together {
@@ -136,8 +131,13 @@ impl<D: Driver> Queue<D> {
                 batch.accept(mark);
             }
         }
-        self.last_submitted_at
-            .store(if ends_in_copy { 0 } else { monotonic_ns() }, Relaxed);
+        // A signal comes later than the driver's own wait ends if it must follow the driver's copy.
+        let now = if launcher.ends_in_copy {
+            0
+        } else {
+            monotonic_ns()
+        };
+        self.last_submitted_at.store(now, Relaxed);
         Ok(())
     }
 
@@ -155,13 +155,14 @@ impl<D: Driver> Queue<D> {
             .transpose()?;
         let timing = mark.as_ref().and_then(|mark| mark.start);
         let timing = timing.map_or(Ok(()), |start| driver.record_event(self.stream, start));
-        let started =
-            timing.and_then(
-                |()| match self.launch_alone(driver, batch.peek(0)?, launcher)? {
-                    true => Ok(()),
-                    false => self.start(driver, &command.work, &mut launcher.parameters),
-                },
-            );
+        let started = timing.and_then(|()| {
+            let is_in_graph = self.launch_alone(driver, batch.peek(0)?, launcher)?;
+            launcher.ends_in_copy = !is_in_graph && matches!(command.work, Work::Copy(_));
+            match is_in_graph {
+                true => Ok(()),
+                false => self.start(driver, &command.work, &mut launcher.parameters),
+            }
+        });
         match (started, mark) {
             (Ok(()), Some(mark)) => {
                 self.finish_mark(driver, mark, !matches!(command.work, Work::Marker))
@@ -255,7 +256,10 @@ impl<D: Driver> Queue<D> {
         batch: &mut Batch<Gpu<D>>,
         launcher: &mut Launcher,
     ) -> Result<usize> {
-        let Launcher { parameters, graphs } = launcher;
+        launcher.ends_in_copy = false;
+        let Launcher {
+            parameters, graphs, ..
+        } = launcher;
         let ahead = 0..batch.remaining().min(GraphCache::LONGEST);
         let mut steps = Vec::with_capacity(ahead.len());
         steps.extend(

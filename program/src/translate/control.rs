@@ -97,14 +97,15 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn jump(&self, label: Id) -> Result<String> {
+    fn jump(&mut self, label: Id) -> Result<String> {
         let target = self.module.definition(label)?;
         if !target.is(Op::Label) {
             return Err(target.invalid("is the target of a branch"));
         }
+        let jump = self.tangles.jump(label);
         Ok(match self.sites.before_repeating(self.block, label) {
-            Some(site) => format!("{{ pi_converge(it, site + {site}); goto b{label}; }}"),
-            None => format!("goto b{label};"),
+            Some(site) => format!("{{ pi_converge(it, site + {site}); {jump} }}"),
+            None => jump,
         })
     }
 

@@ -10,9 +10,10 @@ use super::constants::{address_as, is_composite, is_zero};
 use super::regions::Regions;
 use super::scope::{InstructionSet, Scope, refuse};
 use super::sites::Sites;
+use super::tangles::Tangles;
 use super::types::{Scalar, Shape, Type};
 use super::variables::Home;
-use super::{atomics, elementwise, groups, strides, tangles};
+use super::{atomics, elementwise, groups, strides};
 use crate::spirv::{Decoration, FunctionParameterAttribute, Op};
 use crate::{Error, Id, Instruction, Layout, Module, Result};
 
@@ -34,6 +35,7 @@ pub struct Writer<'s, 'm> {
     /// For each block, the phis that it feeds and the values that it gives them.
     pub phi_inputs: HashMap<Id, Vec<(Id, Id)>>,
     pub sites: Sites,
+    pub tangles: Tangles,
     pub regions: Regions,
     /// The indices whose stride is worth showing.
     pub indices: HashSet<Id>,
@@ -83,6 +85,7 @@ fn write(scope: &mut Scope, id: Id, regions: Regions, indices: HashSet<Id>) -> R
         block: 0,
         phi_inputs: HashMap::new(),
         sites: Sites::of(scope, function.body)?,
+        tangles: Tangles::of(scope, function.body)?,
         regions,
         indices,
         unaligned: HashSet::new(),
@@ -127,16 +130,18 @@ fn write(scope: &mut Scope, id: Id, regions: Regions, indices: HashSet<Id>) -> R
         own_bytes,
         regions,
         built_ins,
+        tangles,
         ..
     } = writer;
     summary.stack_bytes = summary.stack_bytes.saturating_add(own_bytes);
     (summary.barriers, summary.kept_bytes) = (regions.barrier_count(), regions.kept_bytes);
     // A pointer to a built-in's copy would not outlast its region.
     summary.effects.synchronizes |= summary.barriers > 0 && !built_ins.is_empty();
-    let statements = tangles::untangle(scope, function.body, statements)?;
     let mut text = format!(
-        "{signature} {{\n{declarations}{}{statements}}}\n",
-        regions.resumption()
+        "{signature} {{\n{declarations}{}{}{statements}{}}}\n",
+        tangles.declaration(),
+        regions.resumption(),
+        tangles.switches()
     );
     if !summary.stride_tests.is_empty() {
         let tests = Vec::from_iter(summary.stride_tests.iter().map(String::as_str)).join(" & ");

@@ -160,6 +160,10 @@ pub fn translate(module: &Module, target: Target) -> Result<Translation> {
             target.prelude(),
             images::prelude(&scope),
             &stamp,
+            &format!(
+                "PI_FN bool pi_has_tangles() {{ return {}; }}\n",
+                scope.has_tangles
+            ),
             &definitions,
             &functions,
             &entries,

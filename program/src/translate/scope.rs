@@ -25,6 +25,8 @@ pub struct Scope<'a> {
     pub module: &'a Module,
     pub instruction_sets: HashMap<Id, InstructionSet>,
     pub has_images: bool,
+    /// Whether a function so far has a loop with several entries.
+    pub has_tangles: bool,
     /// The functions translated so far.
     pub summaries: HashMap<Id, Summary>,
     /// The program-scope variables in use.
@@ -59,6 +61,7 @@ impl<'a> Scope<'a> {
             module,
             instruction_sets,
             has_images: module.globals().iter().any(|it| it.is(Op::TypeImage)),
+            has_tangles: false,
             summaries: HashMap::new(),
             globals: BTreeMap::new(),
             aggregate_constants: BTreeSet::new(),

@@ -5,7 +5,6 @@
 //! which becomes its only entry. Other loops keep their shape.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt::Write;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
@@ -16,44 +15,65 @@ use super::sites::{Block, reverse_post_order};
 use crate::spirv::Op;
 use crate::{Id, Instruction, Result};
 
-const ON_CUDA: &str = "if (PI_PICK(true, false, false))";
+/// A function's loops that have several entries.
+#[derive(Default)]
+pub struct Tangles {
+    /// For each entry, its loop's number.
+    loops: HashMap<Id, usize>,
+    /// For each loop, the entry that each jump so far is bound for.
+    jumps: Vec<Vec<Id>>,
+}
 
-/// The `statements` of `body`, rewritten if it has a loop with several entries.
-pub fn untangle(scope: &mut Scope, body: &[Instruction], statements: String) -> Result<String> {
-    let tangles = tangles(scope, body)?;
-    if tangles.is_empty() {
-        return Ok(statements);
+impl Tangles {
+    pub fn of(scope: &mut Scope, body: &[Instruction]) -> Result<Self> {
+        let mut tangles = Self::default();
+        for (number, entries) in entries(scope, body)?.into_iter().enumerate() {
+            tangles
+                .loops
+                .extend(entries.into_iter().map(|entry| (entry, number)));
+            tangles.jumps.push(Vec::new());
+            scope.has_tangles = true;
+        }
+        Ok(tangles)
     }
-    let tangle_of: HashMap<Id, usize> = (tangles.iter().enumerate())
-        .flat_map(|(number, entries)| entries.iter().map(move |&entry| (entry, number)))
-        .collect();
-    let mut text = String::from("  u32 entry;\n");
-    for line in statements.split_inclusive('\n') {
-        text += line;
-        let label = line.trim().strip_prefix('b');
-        let label = label.and_then(|it| it.strip_suffix(":;")?.parse().ok());
-        if let Some((label, number)) = label.and_then(|it| tangle_of.get_key_value(&it)) {
-            let _ = writeln!(
-                text,
-                "  {ON_CUDA} {{ entry = {label}; goto tangle{number}; }} entry{label}:;"
-            );
+
+    pub fn declaration(&self) -> &'static str {
+        if self.jumps.is_empty() {
+            ""
+        } else {
+            "  u32 jump;\n"
         }
     }
-    // The statements end with a return. The `asm` keeps the compiler from undoing the switch.
-    for (number, entries) in tangles.iter().enumerate() {
-        let case = |label| format!(" case {label}: goto entry{label};");
-        let _ = writeln!(
-            text,
-            "  tangle{number}: asm volatile(\"\" : \"+r\"(entry)); switch (entry) {{ default:{} }}",
-            String::from_iter(entries.iter().map(case))
-        );
+
+    /// A statement that goes to `label`. Each jump has its own case, since the compiler would merge
+    /// equal ones from inside and outside the loop into a second entry.
+    pub fn jump(&mut self, label: Id) -> String {
+        let Some(&number) = self.loops.get(&label) else {
+            return format!("goto b{label};");
+        };
+        let case = self.jumps[number].len();
+        self.jumps[number].push(label);
+        format!(
+            "{{ if (PI_PICK(true, false, false)) {{ jump = {case}; goto tangle{number}; }} goto b{label}; }}"
+        )
     }
-    Ok(text)
+
+    /// What follows the function's last return. The `asm` keeps the compiler from undoing a switch.
+    pub fn switches(&self) -> String {
+        let case = |(case, label): (usize, &Id)| format!(" case {case}: goto b{label};");
+        let switch = |(number, labels): (usize, &Vec<Id>)| {
+            format!(
+                "  tangle{number}: asm volatile(\"\" : \"+r\"(jump)); switch (jump) {{ default:{} }}\n",
+                String::from_iter(labels.iter().enumerate().map(case))
+            )
+        };
+        self.jumps.iter().enumerate().map(switch).collect()
+    }
 }
 
 /// The entries of each loop that has several. A loop is a strongly connected set of blocks, and
 /// those inside it are what is still connected without its entries.
-fn tangles(scope: &mut Scope, body: &[Instruction]) -> Result<Vec<BTreeSet<Id>>> {
+fn entries(scope: &mut Scope, body: &[Instruction]) -> Result<Vec<Vec<Id>>> {
     let mut blocks: HashMap<Id, Block> = HashMap::new();
     for block in body.chunk_by(|_, next| !next.is(Op::Label)) {
         let exits = &mut blocks.entry(block[0].result).or_default().successors;
@@ -86,7 +106,7 @@ fn tangles(scope: &mut Scope, body: &[Instruction]) -> Result<Vec<BTreeSet<Id>>>
             };
             let (entries, inner): (Vec<_>, _) = members.iter().copied().partition(is_entry);
             regions.push(inner);
-            tangles.extend((entries.len() > 1).then(|| BTreeSet::from_iter(entries)));
+            tangles.extend((entries.len() > 1).then_some(entries));
         }
     }
     Ok(tangles)

@@ -5,7 +5,7 @@ use crate::bench::{
     measure::Timer,
     script::{self, State, Step},
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -177,6 +177,33 @@ pub fn mixture(lane: &mut dyn Lane, timer: &mut Timer) -> Result<()> {
                 expected[..4].fill(round as u32);
             }
             script::check(lane, state, &expected)?;
+        }
+        Ok(())
+    })
+}
+
+/// Rounds of a launch and a download of its 128 bytes to pageable memory.
+pub fn results(lane: &mut dyn Lane, timer: &mut Timer, blocking: bool) -> Result<()> {
+    lane.with_blocks([size_of::<State>()], |lane, [state]| {
+        for seed in timer.seeds() {
+            let steps = script::cycle(4, timer.count(2_000), seed);
+            let (mut expected, mut seen) = (script::initial_state(), vec![[1u32; 32]; steps.len()]);
+            lane.write(state, &expected)?;
+            timer.time(steps.len(), || {
+                for (step, words) in steps.iter().zip(&mut seen) {
+                    lane.launch(&step.call(&state))?;
+                    let bytes = bytemuck::bytes_of_mut(words);
+                    match blocking {
+                        true => lane.download(bytes, (state, 0))?,
+                        false => lane.download_and_finish(bytes, state)?,
+                    }
+                }
+                Ok(())
+            })?;
+            for (step, words) in steps.iter().zip(&seen) {
+                step.apply(&mut expected);
+                ensure!(expected.starts_with(words), "the result is wrong");
+            }
         }
         Ok(())
     })

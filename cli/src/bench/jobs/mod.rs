@@ -21,6 +21,7 @@ pub enum Job {
     Replays { updated: bool },
     Packs { packed: bool },
     Mixture,
+    Results { blocking: bool },
     Allocations { ordered: bool },
     Temporaries,
     Transfers(Direction, Host, usize),
@@ -36,6 +37,7 @@ impl Job {
             Self::Replays { updated } => launches::replays(lane, timer, updated),
             Self::Packs { packed } => packs::launches(lane, timer, packed),
             Self::Mixture => launches::mixture(lane, timer),
+            Self::Results { blocking } => launches::results(lane, timer, blocking),
             Self::Allocations { ordered } => allocations::churn(lane, timer, ordered),
             Self::Temporaries => allocations::temporaries(lane, timer),
             Self::Transfers(direction, host, bytes) => {

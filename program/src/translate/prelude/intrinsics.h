@@ -22,7 +22,10 @@ PI_ROW(bool pi_is_private(const pi_item& it, ptr p), __isLocal(p),
        __builtin_amdgcn_is_private(PI_HIP_GENERIC(p)), pi_is_on_stack(it.stack_top, p))
 
 // Waiting. A site orders the places where a sub-group's items may meet, as the program runs.
-PI_ROW(void pi_barrier(const pi_item& it), __syncthreads(), __syncthreads(), pi_yield(it.fibers, it.context))
+// Items of a warp may reach a barrier in different turns of a loop from `tangles.rs`.
+PI_FN bool pi_has_tangles();
+PI_ROW(void pi_barrier(const pi_item& it), pi_has_tangles() ? __barrier_sync(0) : __syncthreads(),
+       __syncthreads(), pi_yield(it.fibers, it.context))
 PI_ROW(void pi_lanes_barrier(const pi_item& it, pi_lanes lanes),
        __syncwarp(pi_warp_lanes(it, lanes)), pi_hip_wavefront_barrier(), (void)pi_meet_as(it, lanes, 0))
 PI_ROW(void pi_fence(u32 scope, bool sequential),

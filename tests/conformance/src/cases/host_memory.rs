@@ -7,6 +7,8 @@ pub const CASES: &[Case] = &[
     case!(written_while_parked),
     case!(written_while_the_device_is_busy).needs(GATES),
     case!(written_by_a_kernel).needs(PI_CAPABILITY_HOST_POINTERS),
+    case!(many_small_downloads),
+    case!(small_downloads_beside_a_busy_device).needs(GATES),
     case!(consumed_at_once),
     case!(consumed_without_draining).needs(GATES),
 ];
@@ -98,6 +100,64 @@ fn written_by_a_kernel(rig: &Rig) -> Outcome {
         chain.step(&rig.queue)?;
         block.expect(&rig.queue, &expected)
     })
+}
+
+/// More than it takes for pi to start staging small downloads.
+const MANY: usize = 150;
+
+/// Each follows a launch, quick or slow, and a later upload must find what it wrote.
+fn many_small_downloads(rig: &Rig) -> Outcome {
+    let any_order = rig
+        .context
+        .queue(PI_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE)?;
+    rig.for_each_kind(|kind| {
+        let (mut chain, relay) = (rig.chain(kind)?, rig.empty_block(kind, 4 * LANES)?);
+        for round in 0..MANY {
+            let queue = if round % 4 == 3 {
+                &any_order
+            } else {
+                &rig.queue
+            };
+            if round > MANY - 5 {
+                rig.delay(queue)?;
+            }
+            let launched = chain.step(&queue.tracked())?;
+            let (host, expected) = (Lent::new(vec![0; 4 * LANES]), chain.expected);
+            let read = host.download(&queue.after(&launched).tracked(), &chain.block)?;
+            let relayed = host.upload(&queue.after(&read).tracked(), &relay)?;
+            chain.step(&queue.after(&relayed))?;
+            read.wait()?;
+            during(round, || {
+                same("the download", &host.peek(), bytemuck::bytes_of(&expected))
+            })?;
+            queue.finish()?;
+            host.take();
+            during(round, || relay.expect(queue, &expected))?;
+        }
+        Ok(())
+    })
+}
+
+/// Neither getting the memory to stage them nor using it waits for a kernel that the host holds.
+fn small_downloads_beside_a_busy_device(rig: &Rig) -> Outcome {
+    let other = rig.sibling()?;
+    let (bytes, free) = (noise(1, 1000), other.context.queue(0)?);
+    let block = other.block(Kind::Buffer, &bytes)?;
+    let gate = other.gate(&other.queue)?;
+    (0..MANY).try_for_each(|_| block.expect(&free, &bytes))?;
+    let target = Lent::new(vec![0; bytes.len()]);
+    let read = target.download(&other.queue.tracked(), &block)?;
+    linger();
+    ensure!(
+        read.status()? > PI_EVENT_COMPLETE,
+        "a download overtook a kernel"
+    );
+    same("the target, before its turn", &target.peek(), &[0; 1000])?;
+    gate.open("a small download")?;
+    // With no call that could finish the download.
+    other.eventually("the download to arrive", || Ok(target.peek() == bytes))?;
+    read.wait()?;
+    same("the download", &target.take(), &bytes)
 }
 
 /// Uploads behind `hold` return at once, and their source is free for the next.
