@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result},
     event::Event,
     handle::{Handle, Ref},
-    memory::{Inboxes, Lanes, Pointers, Pool, Staging, Visits},
+    memory::{Horizon, Inboxes, Lanes, Pointers, Pool, Staging, Visits},
     plugin::{Foreign, Plugin},
     queue::{Flusher, NativeQueue, Queue},
     sync::{self, Mutex},
@@ -220,6 +220,16 @@ impl NativeContext {
             .iter()
             .filter_map(|queue| queue.upgrade())
             .collect()
+    }
+
+    /// Where the work enqueued so far ends on each busy queue. None if some has no position yet.
+    pub fn horizon(&self) -> Option<Horizon> {
+        let mut horizon = Horizon::new();
+        for queue in self.queues() {
+            let end = queue.settled_end()?;
+            horizon.extend((!queue.has_completed(end)).then(|| (queue.handle(), end)));
+        }
+        (!self.visits.any()).then_some(horizon)
     }
 
     /// Drops `object` once all work enqueued in the context so far has ended (queue rule 6).

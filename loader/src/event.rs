@@ -268,7 +268,10 @@ impl Event {
             let [Some(first), Some(last)] = marks else {
                 return Err(error!(MISSING, "the driver could not time the command"));
             };
-            let (start, end) = (first.times()?.0, last.times()?.1);
+            let (start, mut end) = first.times()?;
+            if !Arc::ptr_eq(first, last) {
+                end = last.times()?.1;
+            }
             // The device's clock is only estimated on the host's: keep the order and the duration.
             let ordered_start = start.max(timing.times[1]);
             timing.times[2..]

@@ -161,6 +161,7 @@ pub fn all() -> Vec<Row> {
             PARITY,
         )
     };
+    let temporaries = |ordered| Job::Temporaries { ordered };
     let plain_solver = Job::Solver { recorded: false };
     let (from_a_buffer, events) = (Job::Packs { packed: false }, Events::Chained);
     let mut rows = launches();
@@ -214,7 +215,15 @@ pub fn all() -> Vec<Row> {
             5.0,
         ),
         row("allocate: plain", Job::Allocations { ordered: false }, 10.0),
-        row("allocate: upload, launch, free", Job::Temporaries, 2.0),
+        row("allocate: upload, launch, free", temporaries(true), 2.0),
+        Row {
+            baseline: temporaries(true),
+            ..row(
+                "allocate: upload, launch, release",
+                temporaries(false),
+                PARITY,
+            )
+        },
     ]);
     rows.extend(transfers());
     rows.extend([1, 2, 3, 8, 16, 17, 127, 128].map(fill));

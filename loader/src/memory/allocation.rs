@@ -131,6 +131,9 @@ impl Allocation {
     pub fn retire(mut self, context: &Arc<NativeContext>) {
         if let Home::Pool(lease) = &mut self.home {
             lease.note_freed();
+            if lease.defer(|| context.horizon()) {
+                return;
+            }
         }
         context.retire(self);
     }

@@ -24,7 +24,7 @@ pub use fill::Fill;
 pub use pageable::Lanes;
 pub use place::Place;
 pub use pointers::{PointerCache, PointerId, Pointers};
-pub use pool::Pool;
+pub use pool::{Horizon, Pool};
 pub use readback::Inboxes;
 pub use rectangle::{Layout, Rectangle};
 pub use staging::Staging;

@@ -15,7 +15,12 @@ use crate::{
     sync::{Mutex, wait_until},
 };
 use pi_api::{plugin::PI_PLUGIN_TRAIT_BUFFERS_ARE_POINTERS, *};
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use smallvec::SmallVec;
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
 
 const MIB: u64 = 1 << 20;
 /// Requests up to this size have slabs of their own, so that none of them holds a large one.
@@ -59,6 +64,18 @@ struct State {
     figures: Figures,
     /// Bytes that the client has freed, and that commands may still use.
     retiring: u64,
+    /// Those of them that nobody watches, oldest first. They come back when memory is next short.
+    deferred: VecDeque<(Class, BlockId, Horizon)>,
+}
+
+/// The positions that follow all the work that a context's queues had at one time.
+pub type Horizon = SmallVec<[(Handle<Queue>, u64); 2]>;
+
+/// Asks the driver, but never waits. A queue lasts until its work has ended.
+fn has_passed(&(queue, position): &(Handle<Queue>, u64)) -> bool {
+    queue
+        .upgrade()
+        .is_none_or(|queue| queue.poll(position) <= PI_EVENT_COMPLETE)
 }
 
 /// Requests that share slabs.
@@ -123,6 +140,7 @@ impl Pool {
                 owners: Vec::new(),
                 figures: Figures::default(),
                 retiring: 0,
+                deferred: VecDeque::new(),
             }),
         })
     }
@@ -132,7 +150,8 @@ impl Pool {
     }
 
     pub fn has_queue_blocks(&self) -> bool {
-        self.state.lock().owners.iter().any(Option::is_some)
+        let state = self.state.lock();
+        state.owners.iter().any(Option::is_some) || !state.deferred.is_empty()
     }
 
     /// Whether `address` is in a slab of the client's pointers, in use or not.
@@ -255,18 +274,22 @@ impl Pool {
         Ok(state.hand_out(class, block))
     }
 
-    /// Makes the blocks of each queue that has passed its frees anyone's.
+    /// Makes the freed blocks that no command can use any more anyone's.
     fn disown_finished(&self) {
+        let oldest = || self.state.lock().deferred.front().map(|it| it.2.clone());
+        while let Some(horizon) = oldest().filter(|horizon| horizon.iter().all(has_passed)) {
+            let mut state = self.state.lock();
+            while let Some((class, block, _)) = state.deferred.pop_front_if(|it| it.2 == horizon) {
+                state.retiring -= state.heaps[class.index()][block].size;
+                state.heaps[class.index()].give_back(block, ANYONE);
+            }
+        }
         let owners = self.state.lock().owners.clone();
         for (index, entry) in owners.into_iter().enumerate() {
             let Some((queue, position)) = entry else {
                 continue;
             };
-            // A queue lasts until its work has ended.
-            if queue
-                .upgrade()
-                .is_none_or(|queue| queue.poll(position) <= PI_EVENT_COMPLETE)
-            {
+            if has_passed(&(queue, position)) {
                 let mut state = self.state.lock();
                 if state.owners[index]
                     .take_if(|now| *now == (queue, position))
@@ -380,6 +403,31 @@ impl Lease {
             state.retiring += size;
             self.is_retiring = true;
         }
+    }
+
+    /// Leaves a small block, whose free has been noted, to come back after `horizon`. That spares the
+    /// queues a watcher, whose marks would cut their batches. False if it must be retired instead.
+    pub fn defer(&mut self, horizon: impl FnOnce() -> Option<Horizon>) -> bool {
+        let Some(block) = self.block else {
+            return false;
+        };
+        let state = self.pool.state.lock();
+        let is_small = state.heaps[self.class.index()][block].size <= SMALL;
+        // Nobody would notice the moment at which an excess could be given back.
+        let may_wait = is_small && state.idle() + state.retiring <= self.pool.limit;
+        drop(state);
+        let Some(horizon) = may_wait.then(horizon).flatten() else {
+            return false;
+        };
+        if !horizon.is_empty() {
+            self.block = None;
+            self.pool
+                .state
+                .lock()
+                .deferred
+                .push_back((self.class, block, horizon));
+        }
+        true
     }
 
     /// Frees the block for `queue`'s commands after `position`, and for anyone once that has

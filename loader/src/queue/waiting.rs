@@ -121,11 +121,15 @@ impl Queue {
 
     /// False only if all that was enqueued before this call, or is being now, is known to have ended.
     pub fn may_be_busy(&self) -> bool {
-        let is_in_a_call = self.state.try_lock().is_none();
-        is_in_a_call
-            || self
-                .end_position()
-                .is_none_or(|end| !self.has_completed(end))
+        self.settled_end()
+            .is_none_or(|end| !self.has_completed(end))
+    }
+
+    /// `end_position`, unless a call may be adding a command now.
+    pub fn settled_end(&self) -> Option<u64> {
+        self.state
+            .try_lock()
+            .and_then(|_unchanging| self.end_position())
     }
 
     /// The position that follows all work enqueued so far, if there is one yet.

@@ -71,6 +71,18 @@ static inline pi_result use_events(Lane *timed, pi_event *events, size_t count) 
     return verify(timed);
 }
 
+/* Enough small downloads that the last ones go through pinned memory. */
+static inline pi_result read_often(void) {
+    static uint32_t word;
+    for (int round = 0; round < 66; round++)
+        TRY(verify(&lane));
+    TRY(step(&session, &lane, 3, NULL));
+    TRY(piEnqueueMemBufferRead(lane.queue, lane.buffer, PI_FALSE, 0, sizeof word, &word, 0, NULL, NULL));
+    TRY(piQueueFinish(lane.queue));
+    EXPECT_EQUAL(word, lane.expected);
+    return PI_SUCCESS;
+}
+
 /* Uses each kind of object and command, checking every result, and stops at the first error. */
 static inline pi_result use_everything(void) {
     static pi_event events[400];
@@ -88,6 +100,7 @@ static inline pi_result use_everything(void) {
         TRY(step(&session, &lane, value, NULL));
         TRY(piQueueFinish(lane.queue));
     }
+    TRY(read_often());
     pi_result result = use_events(&timed, events, COUNT(events));
     for (size_t i = 0; i < COUNT(events); i++)
         RELEASE(piEventRelease, events[i]);

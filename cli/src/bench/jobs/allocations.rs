@@ -70,7 +70,7 @@ fn expect_apart(lane: &mut dyn Lane, blocks: &[(Block, usize)]) -> Result<()> {
 }
 
 /// Allocates a block, uploads 64 bytes to it, launches a kernel that reads it, and frees it.
-pub fn temporaries(lane: &mut dyn Lane, timer: &mut Timer) -> Result<()> {
+pub fn temporaries(lane: &mut dyn Lane, timer: &mut Timer, ordered: bool) -> Result<()> {
     lane.with_blocks([size_of::<State>()], |lane, [state]| {
         for seed in timer.seeds() {
             let (random, mut expected) =
@@ -81,7 +81,7 @@ pub fn temporaries(lane: &mut dyn Lane, timer: &mut Timer) -> Result<()> {
             lane.write(state, &expected)?;
             timer.time(inputs.len(), || {
                 for input in &inputs {
-                    let block = lane.allocate(size_of_val(input), true)?;
+                    let block = lane.allocate(size_of_val(input), ordered)?;
                     lane.upload((block, 0), bytemuck::bytes_of(input), false)?;
                     lane.launch(&Call {
                         kernel: MIX_IN,

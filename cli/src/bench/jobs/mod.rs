@@ -23,7 +23,7 @@ pub enum Job {
     Mixture,
     Results { blocking: bool },
     Allocations { ordered: bool },
-    Temporaries,
+    Temporaries { ordered: bool },
     Transfers(Direction, Host, usize),
     Fills { pattern: usize },
     Rectangles { width: usize, pitch: usize },
@@ -39,7 +39,7 @@ impl Job {
             Self::Mixture => launches::mixture(lane, timer),
             Self::Results { blocking } => launches::results(lane, timer, blocking),
             Self::Allocations { ordered } => allocations::churn(lane, timer, ordered),
-            Self::Temporaries => allocations::temporaries(lane, timer),
+            Self::Temporaries { ordered } => allocations::temporaries(lane, timer, ordered),
             Self::Transfers(direction, host, bytes) => {
                 copies::transfers(lane, timer, direction, host, bytes)
             }

@@ -185,7 +185,7 @@ fn freed_memory_and_released_queues_outlast_their_work(rig: Rig) {
     rig.model.await_fills(9);
 }
 
-fn an_enqueued_free_reaches_others_only_after_its_place(mut rig: Rig) {
+fn a_pooled_block_reaches_others_only_after_its_work<const ENQUEUED: bool>(mut rig: Rig) {
     let (first, second) = (rig.queue(0), rig.queue(0));
     rig.address = first
         .0
@@ -210,7 +210,10 @@ fn an_enqueued_free_reaches_others_only_after_its_place(mut rig: Rig) {
         }
     });
     rig.burst(&first, 0..2);
-    first.0.free_pointer(rig.address, UNORDERED).unwrap();
+    match ENQUEUED {
+        true => first.0.free_pointer(rig.address, UNORDERED).unwrap(),
+        false => rig.context.free_pointer(rig.address).unwrap(),
+    }
     taker.join().unwrap();
 }
 
@@ -241,9 +244,10 @@ fn the_queue_rules_hold_under_many_schedules() {
         waits_cover_their_commands,
         dependencies_cross_queues_and_user_events,
         freed_memory_and_released_queues_outlast_their_work,
-        an_enqueued_free_reaches_others_only_after_its_place,
+        a_pooled_block_reaches_others_only_after_its_work::<true>,
         a_host_function_runs_between_its_neighbours,
         a_held_event_never_gets_a_later_mark,
+        a_pooled_block_reaches_others_only_after_its_work::<false>,
     ];
     for (scenario, seed) in scenarios.into_iter().zip(0..) {
         let mut config = Config::new();
