@@ -7,7 +7,7 @@ use std::{
     ffi::c_void,
     os::unix::process::ExitStatusExt,
     ptr::{null, null_mut},
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    sync::atomic::{AtomicU32, Ordering::SeqCst},
 };
 
 const ADD: &str = "#version 450
@@ -146,10 +146,17 @@ fn the_validation_layers_end_a_process_that_leaves_out_a_barrier() {
     assert_eq!(output.status.signal(), Some(libc::SIGTRAP));
 }
 
-static LOCKS: [AtomicU32; 2] = [AtomicU32::new(0), AtomicU32::new(0)];
+/// Counts both lockings and unlockings, so it is odd while the queue is locked.
+static TURNS: AtomicU32 = AtomicU32::new(0);
 
-unsafe extern "C" fn count<const WHICH: usize>(_: *mut c_void, _: *mut c_void) {
-    LOCKS[WHICH].fetch_add(1, Relaxed);
+unsafe extern "C" fn lock(_: *mut c_void, _: *mut c_void) {
+    while TURNS.fetch_or(1, SeqCst) & 1 != 0 {
+        std::thread::yield_now();
+    }
+}
+
+unsafe extern "C" fn unlock(_: *mut c_void, _: *mut c_void) {
+    assert_eq!(TURNS.fetch_add(1, SeqCst) & 1, 1);
 }
 
 /// Makes a device with no extension and few features, and has `test` try its description.
@@ -191,8 +198,8 @@ fn with_own_device(
         extension_count: 0,
         queue_family: 0,
         queue_count: 1,
-        lock_queue: Some(count::<0>),
-        unlock_queue: Some(count::<1>),
+        lock_queue: Some(lock),
+        unlock_queue: Some(unlock),
         user_data: null_mut(),
     };
     test(native, &instance, &vk);
@@ -260,8 +267,7 @@ fn an_imported_device_works_and_is_destroyed_only_if_it_was_given() {
             }
         }
     });
-    let [locks, unlocks] = LOCKS.each_ref().map(|it| it.load(Relaxed));
-    assert!(locks >= 20 && locks == unlocks, "{locks} {unlocks}");
+    assert!(TURNS.load(SeqCst) >= 2 * 20);
 }
 
 #[test]
