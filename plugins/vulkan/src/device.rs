@@ -36,6 +36,8 @@ pub struct Device {
     /// The logical device that pi's own contexts share, and those that were imported.
     pub contexts: Mutex<Vec<Weak<Context>>>,
     pci_address: String,
+    /// 0 unless a vendor's extension tells.
+    compute_units: u32,
     extensions: Vec<CString>,
 }
 
@@ -78,6 +80,7 @@ impl Device {
             families,
             contexts: Mutex::default(),
             pci_address: String::new(),
+            compute_units: 0,
             extensions: names.map(CString::from).collect(),
         };
         let lack = if properties.api_version < vk::API_VERSION_1_3 {
@@ -99,10 +102,15 @@ impl Device {
     fn read_newer_properties(&mut self) {
         let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
         let mut pci = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
-        let (has_push, has_pci) = (
-            self.offers(ash::khr::push_descriptor::NAME),
-            self.offers(ext::pci_bus_info::NAME),
-        );
+        let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
+        let mut amd = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
+        let [has_push, has_pci, has_nvidia, has_amd] = [
+            ash::khr::push_descriptor::NAME,
+            ext::pci_bus_info::NAME,
+            ash::nv::shader_sm_builtins::NAME,
+            ash::amd::shader_core_properties2::NAME,
+        ]
+        .map(|name| self.offers(name));
         let mut all = vk::PhysicalDeviceProperties2::default()
             .push_next(&mut self.v11)
             .push_next(&mut self.v12)
@@ -113,9 +121,16 @@ impl Device {
         if has_pci {
             all = all.push_next(&mut pci);
         }
+        if has_nvidia {
+            all = all.push_next(&mut nvidia);
+        }
+        if has_amd {
+            all = all.push_next(&mut amd);
+        }
         // SAFETY: the chain holds only structs that the device knows.
         unsafe { (self.instance).get_physical_device_properties2(self.handle, &mut all) };
         self.max_push_descriptors = push.max_push_descriptors;
+        self.compute_units = nvidia.shader_sm_count.max(amd.active_compute_unit_count);
         if has_pci {
             self.pci_address = format!(
                 "{:04x}:{:02x}:{:02x}.{:x}",
@@ -251,8 +266,11 @@ impl Device {
             max_group_size,
             buffer_alignment: alignment as u32,
             max_fill_pattern: crate::recorder::INLINE_BYTES as u32,
-            // Vulkan does not count a GPU's units.
-            compute_units: if self.is_cpu() { cores as u32 } else { 1 },
+            compute_units: if self.is_cpu() {
+                cores as u32
+            } else {
+                self.compute_units.max(1)
+            },
             vendor_id: properties.vendor_id,
             image_limits: pi_plugin_image_limits {
                 max_2d: [(limits.max_image_dimension2_d).min(limits.max_image_dimension1_d); 2],
