@@ -71,6 +71,17 @@ fn damaged_containers_never_panic() {
 }
 
 #[test]
+fn damaged_ptx_never_panics() {
+    let text = r#".version 7.0 .target sm_80 .file 1 "a.cu" /* { */ .entry later();
+        .entry k(.param .u64 p) .reqntid 8, 2 { { ld.global.u32 %r1, [%rd1]; } ret; } // end"#;
+    let accepted = survivors(&[text.into()], 10_000, exercise::container);
+    assert!(
+        (1000..10_000).contains(&accepted),
+        "{accepted} were accepted"
+    );
+}
+
+#[test]
 fn damaged_code_objects_never_panic() {
     let code = amd::code_object();
     let bundle = amd::offload_bundle(&[("gfx90a", &code)]);
