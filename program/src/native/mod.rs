@@ -105,10 +105,11 @@ pub fn nvidia_architectures(bytes: &[u8]) -> Result<Vec<String>> {
         Some(Format::Cubin) => vec![elf::cubin_architecture(bytes)?],
         Some(Format::Fatbin) => fatbin::architectures(bytes)?,
         Some(Format::Ptx) => {
-            let text = String::from_utf8_lossy(ptx::statements(bytes));
-            let words = text.split(|c: char| c.is_whitespace() || c == ',');
-            let mut target = words.skip_while(|&word| word != ".target").take(8);
-            let number = target.find_map(|word| word.strip_prefix("sm_"));
+            let mut target = ptx::tokens(bytes)
+                .skip_while(|&word| word != b".target")
+                .take(8);
+            let number = target.find_map(|word| word.strip_prefix(b"sm_"));
+            let number = number.map(String::from_utf8_lossy);
             Vec::from_iter(number.map(|number| format!("compute_{number}")))
         }
         _ => Vec::new(),
