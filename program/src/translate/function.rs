@@ -7,6 +7,7 @@ use std::fmt::{self, Write};
 
 use super::calls::{Summary, describe};
 use super::constants::{address_as, is_composite, is_zero};
+use super::flow::{Flow, blocks};
 use super::regions::Regions;
 use super::scope::{InstructionSet, Scope, refuse};
 use super::sites::Sites;
@@ -75,6 +76,7 @@ fn write(scope: &mut Scope, id: Id, regions: Regions, indices: HashSet<Id>) -> R
         .parameters()
         .chain(function.body)
         .filter(|it| !it.is(Op::Undef));
+    let flow = Flow::of(module, function.body)?;
     let mut writer = Writer {
         module,
         summary: Summary {
@@ -84,8 +86,8 @@ fn write(scope: &mut Scope, id: Id, regions: Regions, indices: HashSet<Id>) -> R
         return_type: scope.type_named(function.definition.result_type)?,
         block: 0,
         phi_inputs: HashMap::new(),
-        sites: Sites::of(scope, function.body)?,
-        tangles: Tangles::of(scope, function.body)?,
+        sites: Sites::of(scope, function.body, &flow)?,
+        tangles: Tangles::of(scope, &flow)?,
         regions,
         indices,
         unaligned: HashSet::new(),
@@ -112,7 +114,7 @@ fn write(scope: &mut Scope, id: Id, regions: Regions, indices: HashSet<Id>) -> R
         writer.return_type
     );
     writer.find_phi_inputs(function.body)?;
-    for block in function.body.chunk_by(|_, next| !next.is(Op::Label)) {
+    for block in blocks(function.body) {
         writer.block(block).map_err(|error| match error {
             Error::Unsupported(text) => {
                 Error::Unsupported(format!("{text}, in {}", describe(module, id)))

@@ -13,6 +13,7 @@ mod control;
 mod convert;
 mod data;
 mod elementwise;
+mod flow;
 mod function;
 mod groups;
 mod host_entry;

@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
 use super::control::successors;
+use super::flow::blocks;
 use super::function::{Writer, emit, is_by_value};
 use super::scope::Scope;
 use super::types::Type;
@@ -179,7 +180,7 @@ fn stretches<'a>(
     body: &'a [Instruction],
 ) -> Result<(Vec<Stretch<'a>>, HashMap<Id, usize>)> {
     let (mut all, mut starts, mut ends) = (Vec::new(), HashMap::new(), HashMap::new());
-    for block in body.chunk_by(|_, next| !next.is(Op::Label)) {
+    for block in blocks(body) {
         starts.insert(block[0].result, all.len());
         for (part, instructions) in block.split_inclusive(|it| is_cut(module, it)).enumerate() {
             let predecessors = Vec::from_iter((part > 0).then(|| all.len() - 1));

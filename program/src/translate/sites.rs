@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use super::control::successors;
+use super::flow::{Flow, blocks};
 use super::groups::is_non_uniform;
 use super::scope::Scope;
 use crate::spirv::Op;
@@ -24,17 +24,11 @@ pub struct Sites {
     loop_ends: HashMap<Id, u64>,
 }
 
-#[derive(Default)]
-pub struct Block {
-    pub successors: Vec<Id>,
-    sites: u64,
-}
-
 /// Far enough below the host's own highest site that no sum reaches it.
 const SITE_LIMIT: u64 = 1 << 60;
 
 impl Sites {
-    pub fn of(scope: &mut Scope, body: &[Instruction]) -> Result<Self> {
+    pub fn of(scope: &mut Scope, body: &[Instruction], flow: &Flow) -> Result<Self> {
         let sites_of = |it: &Instruction| match it.op() {
             Some(Op::FunctionCall) => it
                 .operands
@@ -47,23 +41,19 @@ impl Sites {
         if body.iter().all(|it| sites_of(it) == 0) {
             return Ok(sites);
         }
-        let mut blocks: HashMap<Id, Block> = HashMap::new();
-        for instructions in body.chunk_by(|_, next| !next.is(Op::Label)) {
-            let block = blocks.entry(instructions[0].result).or_default();
-            for it in instructions {
-                block.sites = block.sites.saturating_add(sites_of(it));
-                block.successors.extend(successors(scope.module, it)?);
-            }
+        let mut counts: HashMap<Id, u64> = HashMap::new();
+        for block in blocks(body) {
+            let count = counts.entry(block[0].result).or_default();
+            *count = block.iter().map(sites_of).fold(*count, u64::saturating_add);
         }
-        let order = reverse_post_order(body[0].result, &blocks);
-        sites.rank = order.iter().copied().zip(0..).collect();
+        sites.rank = flow.ranks.clone();
         // Blocks that cannot be reached name the site parameter too.
         sites.count = 1;
-        for (path, is_loop_end) in sites.nest(scope, &order, &blocks)? {
-            let label = order[path[path.len() - 1 - usize::from(is_loop_end)]];
+        for (path, is_loop_end) in Self::nest(scope, flow)? {
+            let label = flow.order[path[path.len() - 1 - usize::from(is_loop_end)]];
             let (table, taken) = match is_loop_end {
                 true => (&mut sites.loop_ends, 1),
-                false => (&mut sites.next, blocks[&label].sites),
+                false => (&mut sites.next, counts[&label]),
             };
             table.insert(label, sites.count);
             sites.count = sites.count.saturating_add(taken);
@@ -78,22 +68,12 @@ impl Sites {
 
     /// The blocks and loop ends in running order, each as the ranks of the loop headers around it
     /// and then its own.
-    fn nest(
-        &self,
-        scope: &mut Scope,
-        order: &[Id],
-        blocks: &HashMap<Id, Block>,
-    ) -> Result<Vec<(Vec<usize>, bool)>> {
-        let mut predecessors = vec![Vec::new(); order.len()];
-        for (from, label) in order.iter().enumerate() {
-            for &to in blocks[label]
-                .successors
-                .iter()
-                .filter_map(|it| self.rank.get(it))
-            {
-                predecessors[to].push(from);
-            }
-        }
+    fn nest(scope: &mut Scope, flow: &Flow) -> Result<Vec<(Vec<usize>, bool)>> {
+        let Flow {
+            order,
+            predecessors,
+            ..
+        } = flow;
         let mut paths = vec![Vec::new(); order.len()];
         let mut entries = Vec::new();
         for header in 0..order.len() {
@@ -129,24 +109,4 @@ impl Sites {
     pub fn before_repeating(&self, from: Id, to: Id) -> Option<u64> {
         (self.rank.get(&to)? <= self.rank.get(&from)?).then(|| self.loop_ends.get(&to).copied())?
     }
-}
-
-pub fn reverse_post_order(entry: Id, blocks: &HashMap<Id, Block>) -> Vec<Id> {
-    let mut unvisited: HashMap<_, _> = blocks
-        .iter()
-        .map(|(&label, it)| (label, it.successors.iter()))
-        .collect();
-    let mut path = Vec::from_iter(unvisited.remove_entry(&entry));
-    let mut order = Vec::new();
-    while let Some((label, successors)) = path.last_mut() {
-        match successors.next() {
-            Some(next) => path.extend(unvisited.remove_entry(next)),
-            None => {
-                order.push(*label);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

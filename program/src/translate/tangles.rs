@@ -9,11 +9,9 @@ use std::collections::{BTreeSet, HashMap};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
-use super::control::successors;
+use super::flow::Flow;
 use super::scope::Scope;
-use super::sites::{Block, reverse_post_order};
-use crate::spirv::Op;
-use crate::{Id, Instruction, Result};
+use crate::{Id, Result};
 
 /// A function's loops that have several entries.
 #[derive(Default)]
@@ -25,9 +23,9 @@ pub struct Tangles {
 }
 
 impl Tangles {
-    pub fn of(scope: &mut Scope, body: &[Instruction]) -> Result<Self> {
+    pub fn of(scope: &mut Scope, flow: &Flow) -> Result<Self> {
         let mut tangles = Self::default();
-        for (number, entries) in entries(scope, body)?.into_iter().enumerate() {
+        for (number, entries) in entries(scope, flow)?.into_iter().enumerate() {
             tangles
                 .loops
                 .extend(entries.into_iter().map(|entry| (entry, number)));
@@ -73,40 +71,27 @@ impl Tangles {
 
 /// The entries of each loop that has several. A loop is a strongly connected set of blocks, and
 /// those inside it are what is still connected without its entries.
-fn entries(scope: &mut Scope, body: &[Instruction]) -> Result<Vec<Vec<Id>>> {
-    let mut blocks: HashMap<Id, Block> = HashMap::new();
-    for block in body.chunk_by(|_, next| !next.is(Op::Label)) {
-        let exits = &mut blocks.entry(block[0].result).or_default().successors;
-        for it in block {
-            exits.extend(successors(scope.module, it)?);
-        }
-    }
-    let reachable = reverse_post_order(body[0].result, &blocks);
-    let mut predecessors: HashMap<Id, Vec<Id>> = HashMap::new();
-    for &from in &reachable {
-        for &to in &blocks[&from].successors {
-            predecessors.entry(to).or_default().push(from);
-        }
-    }
-    let sources = |label: &Id| predecessors.get(label).into_iter().flatten();
-
-    let (mut tangles, mut regions) = (Vec::new(), vec![reachable]);
+fn entries(scope: &mut Scope, flow: &Flow) -> Result<Vec<Vec<Id>>> {
+    let sources = &flow.predecessors;
+    let (mut tangles, mut regions) = (Vec::new(), vec![Vec::from_iter(0..flow.order.len())]);
     while let Some(region) = regions.pop() {
-        let mut graph = DiGraph::<Id, ()>::default();
+        let mut graph = DiGraph::<usize, ()>::default();
         let nodes: HashMap<_, _> = region.iter().map(|&it| (it, graph.add_node(it))).collect();
-        for label in &region {
-            scope.spend(1 + sources(label).count() as u64)?;
-            let inside = sources(label).filter_map(|from| nodes.get(from));
-            graph.extend_with_edges(inside.map(|&from| (from, nodes[label])));
+        for block in region {
+            scope.spend(1 + sources[block].len() as u64)?;
+            let inside = sources[block].iter().filter_map(|from| nodes.get(from));
+            graph.extend_with_edges(inside.map(|&from| (from, nodes[&block])));
         }
         for members in kosaraju_scc(&graph).into_iter().filter(|it| it.len() > 1) {
             let members = BTreeSet::from_iter(members.into_iter().map(|node| graph[node]));
-            let is_entry = |label: &Id| {
-                *label == body[0].result || sources(label).any(|from| !members.contains(from))
+            let is_entry = |&block: &usize| {
+                block == 0 || sources[block].iter().any(|from| !members.contains(from))
             };
             let (entries, inner): (Vec<_>, _) = members.iter().copied().partition(is_entry);
             regions.push(inner);
-            tangles.extend((entries.len() > 1).then_some(entries));
+            if entries.len() > 1 {
+                tangles.push(entries.into_iter().map(|it| flow.order[it]).collect());
+            }
         }
     }
     Ok(tangles)
