@@ -18,6 +18,7 @@ mod context;
 mod device;
 mod diagnostics;
 mod event;
+mod exit;
 mod image;
 mod interop;
 mod kernel;

@@ -40,22 +40,33 @@ pi_result describe_second(pi_uint32 device, pi_plugin_device_description *descri
                   : fail(PI_ERROR_DEVICE_NOT_AVAILABLE, "it is on fire");
 }
 
-/* Like a driver that compiles at a launch, it registers an exit handler long after it started, and
- * crashes if that runs while it has work. */
-static _Atomic int is_working;
+/* Like a driver that compiles at a launch, it registers an exit handler long after it started. It
+ * crashes if that runs while it has work, or if it is used afterwards. */
+static _Atomic int has_launched, is_working, is_torn_down;
 
 static void tear_down(void) {
+    is_torn_down = 1;
     if (is_working)
+        abort();
+    usleep(20000);
+}
+
+static void expect_whole(void) {
+    if (is_torn_down)
         abort();
 }
 
 pi_result submit_lazily(pi_plugin_queue queue, pi_plugin_command *commands, size_t count,
                         size_t stride, size_t *accepted) {
+    expect_whole();
     for (size_t i = 0; i < count; i++) {
         pi_plugin_command *command = (pi_plugin_command *)element(commands, stride, i);
         if (command->flags & PI_PLUGIN_COMMAND_MARK)
             command->mark = (pi_plugin_mark)&stateless;
-        if (command->kind == PI_PLUGIN_COMMAND_LAUNCH && !is_working++)
+        if (command->kind != PI_PLUGIN_COMMAND_LAUNCH)
+            continue;
+        is_working = 1;
+        if (!has_launched++)
             atexit(tear_down);
     }
     return queue_submit(queue, commands, count, stride, accepted);
@@ -64,12 +75,16 @@ pi_result submit_lazily(pi_plugin_queue queue, pi_plugin_command *commands, size
 pi_result finish_work(pi_plugin_queue queue, pi_plugin_mark mark, pi_uint64 timeout_ns,
                       pi_bool *reached) {
     (void)queue, (void)mark, (void)timeout_ns;
+    expect_whole();
     is_working = 0;
     *reached = PI_TRUE;
     return PI_SUCCESS;
 }
 
-void forget_mark(pi_plugin_queue queue, pi_plugin_mark mark) { (void)queue, (void)mark; }
+void forget_mark(pi_plugin_queue queue, pi_plugin_mark mark) {
+    (void)queue, (void)mark;
+    expect_whole();
+}
 
 /* The firmware's name is its whole language. */
 pi_result describe_language(pi_uint32 device, pi_plugin_device_description *description) {

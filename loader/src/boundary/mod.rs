@@ -18,6 +18,7 @@ use crate::{
     api,
     diagnostics::{self, trace},
     error::{self, Error, Result},
+    exit,
     process::{self, CONDITIONS, EXITED, FORKED, TRACING},
     queue::NativeQueue,
     sync,
@@ -116,6 +117,7 @@ fn admit(name: &str) -> Result<Option<u64>> {
         return Ok(None);
     }
     diagnostics::read_settings();
+    exit::note_client_call();
     let releases =
         name.ends_with("Release") || name.ends_with("ReleaseCommand") || name == "piextUSMFree";
     ensure!(
@@ -138,7 +140,7 @@ fn fail(name: &str, error: Error) -> pi_result {
     let error = error.about(name);
     error::set_latest(&error);
     if error.code() == PI_ERROR_UNINITIALIZED {
-        process::await_exit();
+        exit::await_end();
     }
     error.code()
 }

@@ -18,7 +18,9 @@ pub mod services;
 
 use crate::{
     error::{Error, Result},
-    process, sync,
+    exit,
+    process::CALLS_HELD,
+    sync,
 };
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use pi_api::{plugin::*, *};
@@ -163,7 +165,7 @@ impl Plugin {
         let mut count = 0;
         // SAFETY: the services last for ever.
         unsafe { invoke!(self, initialize(&services::SERVICES, &mut count)) }?;
-        process::close_at_exit(self);
+        exit::close_at_exit(self);
         Ok(count)
     }
 
@@ -199,6 +201,11 @@ impl Plugin {
     #[inline(always)]
     pub fn call<R: Returned>(&self, entry: impl FnOnce() -> R) -> Result<()> {
         self.calls_inside.fetch_add(1, SeqCst);
+        while exit::holds(CALLS_HELD) {
+            self.calls_inside.fetch_sub(1, Release);
+            exit::wait_while_held();
+            self.calls_inside.fetch_add(1, SeqCst);
+        }
         let result = self.call_uncounted(entry);
         self.calls_inside.fetch_sub(1, Release);
         result
@@ -208,7 +215,7 @@ impl Plugin {
     #[inline(always)]
     pub fn call_uncounted<R: Returned>(&self, entry: impl FnOnce() -> R) -> Result<()> {
         let gate = self.gate.load(SeqCst);
-        let open = gate == OPEN || gate == CLOSING && process::is_exiting_thread();
+        let open = gate == OPEN || gate == CLOSING && exit::is_exiting_thread();
         ensure!(open, PI_ERROR_UNINITIALIZED, "the process is exiting");
         match entry().code() {
             PI_SUCCESS => Ok(()),
@@ -220,9 +227,14 @@ impl Plugin {
     pub fn close(&self, deadline: u64, last_work: impl FnOnce()) {
         self.gate.store(CLOSING, SeqCst);
         last_work();
+        self.await_calls(deadline);
+        self.gate.store(CLOSED, SeqCst);
+    }
+
+    /// Gives other threads until `deadline` to leave the entries that they are in.
+    pub fn await_calls(&self, deadline: u64) {
         while self.calls_inside.load(SeqCst) != 0 && sync::now() < deadline {
             std::thread::sleep(Duration::from_micros(200));
         }
-        self.gate.store(CLOSED, SeqCst);
     }
 }

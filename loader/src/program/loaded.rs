@@ -4,9 +4,9 @@ use crate::{
     context::NativeContext,
     device::Device,
     error::Result,
+    exit,
     kernel::{Parameter, Signature},
     plugin::{Foreign, blank, owned_text},
-    process,
 };
 use pi_api::plugin::*;
 use std::{ffi::CStr, ptr, slice, sync::Arc};
@@ -53,7 +53,7 @@ impl Loaded {
                 program_load(context.plugin_handle(), &input, &mut handle)
             )
         };
-        process::settle_at_exit();
+        exit::settle_at_exit();
         context.observe(loaded).map(|()| Self {
             context: context.clone(),
             handle: Foreign(handle),

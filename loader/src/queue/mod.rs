@@ -34,8 +34,10 @@ use crate::{
     diagnostics::trace,
     error::{Error, Result},
     event::Event,
+    exit,
     handle::{Handle, Ref},
     memory::PointerCache,
+    process::QUEUES_HELD,
     sync::{
         self, Mutex, MutexGuard,
         atomic::{AtomicBool, AtomicU64, Ordering::*},
@@ -202,11 +204,23 @@ impl Queue {
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state
             .try_lock()
-            .unwrap_or_else(|| self.lock_contended())
+            .filter(|_| !exit::holds(QUEUES_HELD))
+            .unwrap_or_else(|| self.lock_slowly())
+    }
+
+    #[cold]
+    fn lock_slowly(&self) -> MutexGuard<'_, State> {
+        loop {
+            let state = self.lock_contended();
+            if !exit::holds(QUEUES_HELD) {
+                return state;
+            }
+            drop(state);
+            exit::wait_while_held();
+        }
     }
 
     /// Sleeping on the lock would cost more than the flush that usually holds it.
-    #[cold]
     fn lock_contended(&self) -> MutexGuard<'_, State> {
         let patience = if self.attention.is_given() { 50 } else { 0 };
         let retry = |_| {

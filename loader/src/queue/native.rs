@@ -124,21 +124,25 @@ impl NativeQueue {
         result.map_err(|error| (accepted.min(count - 1), error))
     }
 
+    /// Submits one record, on a queue that nothing else uses, and so has no lock.
+    fn submit_alone(&self, record: &mut pi_plugin_command) -> Result<()> {
+        let mut submitted = Ok(());
+        self.context
+            .plugin
+            .call(|| submitted = self.submit(std::slice::from_mut(record)))?;
+        submitted.map_err(|(_, error)| error)
+    }
+
     /// Submits one record, on a queue that nothing else uses, and gives its mark if it got one.
     pub fn start(&self, mut record: pi_plugin_command) -> Result<Option<Mark>> {
         record.flags = PI_PLUGIN_COMMAND_MARK;
-        self.submit(std::slice::from_mut(&mut record))
-            .map_err(|(_, error)| error)?;
+        self.submit_alone(&mut record)?;
         Ok((!record.mark.is_null()).then(|| self.adopt(record.mark)))
     }
 
     /// Submits one record and waits for it, on a queue that nothing else uses.
     pub fn run_now(&self, record: &mut pi_plugin_command) -> Result<()> {
-        let mut submitted = Ok(());
-        self.context
-            .plugin
-            .call(|| submitted = self.submit(std::slice::from_mut(record)))?;
-        submitted.map_err(|(_, error)| error)?;
+        self.submit_alone(record)?;
         self.wait(None, None).map(drop)
     }
 

@@ -45,7 +45,7 @@ static void *launch_for_ever(void *unused) {
     return unused;
 }
 
-static void exit_while_launching(void) {
+static void start_launching(void) {
     pthread_t threads[4];
     OK(open_session(&session));
     sem_init(&launching, 0, 0);
@@ -54,7 +54,35 @@ static void exit_while_launching(void) {
     for (size_t i = 0; i < COUNT(threads); i++)
         sem_wait(&launching);
     usleep(getpid() % 2000);
+}
+
+static void exit_while_launching(void) {
+    start_launching();
     exit(0);
+}
+
+static void *compute_once_more(void *unused) {
+    OK(burst(&session, &lane, 100));
+    OK(verify(&lane));
+    puts("computed");
+    return unused;
+}
+
+static void compute_here(void) { compute_once_more(NULL); }
+
+static void compute_on_a_thread(void) {
+    pthread_t thread;
+    EXPECT_EQUAL(pthread_create(&thread, NULL, compute_once_more, NULL), 0);
+    EXPECT_EQUAL(pthread_join(thread, NULL), 0);
+}
+
+/* Registered last, they run while the devices are still open. */
+static void compute_in_handlers(void) {
+    start_launching();
+    OK(open_lane(&session, &lane));
+    compute_here();
+    atexit(compute_here);
+    atexit(compute_on_a_thread);
 }
 
 static void expect_refused_for_fork(pi_result result) {
@@ -82,6 +110,7 @@ static void fork_during_a_burst(void) {
 
 int main(int count, char **arguments) {
     const Scenario scenarios[] = {SCENARIO(compute), SCENARIO(release_in_handler),
-                                  SCENARIO(exit_while_launching), SCENARIO(fork_during_a_burst)};
+                                  SCENARIO(exit_while_launching), SCENARIO(compute_in_handlers),
+                                  SCENARIO(fork_during_a_burst)};
     run_scenario(scenarios, COUNT(scenarios), arguments[count - 1]);
 }

@@ -27,6 +27,10 @@ fn check(plugin: &str, kernels: &str, repeats: usize, adjust: impl Fn(&mut Comma
         assert_eq!(run("lifetime", "release_in_handler"), "released\n");
         run("unload", "");
     }
+    assert_eq!(
+        run("lifetime", "compute_in_handlers"),
+        "computed\n".repeat(3)
+    );
     run("lifetime", "fork_during_a_burst");
 }
 
@@ -62,15 +66,22 @@ fn on_each_device_100_times() {
 }
 
 #[test]
-fn work_ends_before_a_handler_that_the_driver_registered_at_a_launch() {
+fn nothing_uses_a_driver_during_a_handler_that_it_registered_at_a_launch() {
     let sandbox = Sandbox::with_plugins(&[]);
     sandbox.add_crafted_plugin("late_handler", &[]);
     sandbox.add_client("lifetime", &["-lpi"]);
     let program = source("examples/plugin/kernels/core.bin");
-    succeed(
-        sandbox
-            .command("lifetime")
-            .arg("compute")
-            .env("PROGRAM", program),
-    );
+    let run = |scenario: &str| {
+        succeed(
+            sandbox
+                .command("lifetime")
+                .arg(scenario)
+                .env("PROGRAM", &program),
+        )
+    };
+    run("compute");
+    for _ in 0..20 {
+        run("exit_while_launching");
+    }
+    assert_eq!(run("compute_in_handlers"), "computed\n".repeat(3));
 }
